@@ -1,0 +1,1 @@
+../../src/recorders/recorder.py

@@ -1,0 +1,5 @@
+//! The `boardwatch` binary.
+
+fn main() -> std::process::ExitCode {
+    boardwatch::commands::main()
+}

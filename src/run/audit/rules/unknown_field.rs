@@ -1,0 +1,86 @@
+//! A write went to a field that is not declared or, where none are, to one that looks like a misspelling.
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Explanation, Hit, Rule, Step, Teller};
+use crate::record::{Kind, Level};
+use crate::run::{FieldId, Pos};
+use crate::text::inert;
+
+#[derive(Default)]
+pub struct UnknownField {
+    reported: HashMap<FieldId, Pos>,
+    /// The first entry to set a field with each bare name.
+    first_with_name: HashMap<u64, Pos>,
+    latest_first: Pos,
+}
+
+/// A hash of a name without its letter case, its doubled letters, and separators that stand next to a letter.
+fn bare(name: &str) -> u64 {
+    let mut bare = String::with_capacity(name.len());
+    let is_separator = |c: char| matches!(c, '-' | '_' | ' ');
+    let mut rest = name;
+    while let Some(first) = rest.chars().next() {
+        let after_separators = rest.trim_start_matches(is_separator);
+        if after_separators.len() < rest.len() {
+            if !bare.ends_with(char::is_alphabetic) && !after_separators.starts_with(char::is_alphabetic) {
+                bare.push_str(&rest[..rest.len() - after_separators.len()]);
+            }
+            rest = after_separators;
+            continue;
+        }
+        // A character without case, such as a Chinese one, is a word: doubling it makes another name.
+        let is_letter = first.is_lowercase() || first.is_uppercase();
+        for lower in first.to_lowercase() {
+            if !(is_letter && bare.ends_with(lower)) {
+                bare.push(lower);
+            }
+        }
+        rest = &rest[first.len_utf8()..];
+    }
+    xxh3_64(bare.as_bytes())
+}
+
+impl Rule for UnknownField {
+    #[inline(always)]
+    fn check(&mut self, step: &mut Step) -> Option<Hit> {
+        let (row, index) = (step.row, step.values.index);
+        let hit = |level, case| Some(Hit { kind: Kind::UnknownField, level, case, related: Vec::new() });
+        if step.declaration.names.is_some() {
+            step.accepted().filter(|_| step.declaration.excludes(row.field))?;
+            self.latest_first = step.pos;
+            return hit(Level::Error, 0).filter(|_| *self.reported.entry(row.field).or_insert(step.pos) == step.pos);
+        }
+        row.applied().filter(|_| step.field.count == 0)?;
+        self.latest_first = step.pos;
+        let first = *self.first_with_name.entry(bare(index.fields.get(row.field))).or_insert(step.pos);
+        hit(Level::Warning, 0).filter(|_| first != step.pos && !row.is_snapshot())
+    }
+
+    fn rewind(&mut self, len: Pos) {
+        if self.latest_first >= len {
+            self.reported.retain(|_, pos| *pos < len);
+            self.first_with_name.retain(|_, pos| *pos < len);
+        }
+    }
+
+    fn explain(&self, teller: &mut Teller) -> Explanation {
+        let (row, index) = (teller.row, &teller.run.index);
+        let name = index.fields.get(row.field);
+        let start = format!("{} wrote {} to {}", teller.writer(), teller.value(), teller.field());
+        if teller.finding.level == Level::Warning {
+            let earlier = self.first_with_name.get(&bare(name)).map_or(row, |&pos| index.row(pos));
+            return teller.say(
+                format!("{start}, a new field that looks like a misspelling of {}.", teller.field_of(&earlier)),
+                "Use one spelling, and declare the board's fields so that a typo is an error.",
+            );
+        }
+        let nearest = teller.run.schema.at(row.place.offset).nearest(name, index);
+        let ending = nearest.map_or(".".into(), |nearest| format!("; did it mean {}?", inert(nearest)));
+        teller.say(
+            format!("{start}, which is not a declared field{ending}"),
+            "Correct the name, and make the board refuse fields that it does not declare.",
+        )
+    }
+}

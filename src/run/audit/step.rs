@@ -1,0 +1,72 @@
+//! What a rule is shown for each entry.
+
+use super::race::Race;
+use crate::record::{Op, Outline};
+use crate::run::{Declaration, FieldId, Index, Pos, Row, Values, WriterId};
+
+pub(super) struct Step<'a, 'v> {
+    pub pos: Pos,
+    pub row: &'a Row,
+    /// The entry's field before the entry.
+    pub field: &'a FieldState,
+    pub declaration: &'a Declaration,
+    /// Present only if the entry may not have seen an earlier write.
+    pub race: Option<&'a Race>,
+    pub values: &'a mut Values<'v>,
+}
+
+impl Step<'_, '_> {
+    /// The op, if this is a writer's accepted write.
+    #[inline(always)]
+    pub fn accepted(&self) -> Option<Op> {
+        self.row.applied().filter(|_| !self.row.is_snapshot())
+    }
+}
+
+/// Kept beside the index so that most entries are audited with no lookup.
+#[derive(Default)]
+pub(super) struct FieldState {
+    /// How many accepted writes have been passed.
+    pub count: u32,
+    pub last: Option<Written>,
+    /// The latest write that is not by the last one's writer.
+    pub last_foreign: Option<Pos>,
+    pub holds: Outline,
+    /// Each write whose version is below the one before it, as when a field is deleted and made anew.
+    pub recounts: Vec<Pos>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Written {
+    pub pos: Pos,
+    pub writer: WriterId,
+    pub version: u64,
+}
+
+impl FieldState {
+    #[inline(always)]
+    pub fn pass(&mut self, index: &Index, pos: Pos, row: &Row) {
+        let Some(op) = row.applied() else { return };
+        if let Some(last) = self.last.filter(|last| !row.is_by(last.writer)) {
+            self.last_foreign = Some(last.pos);
+        }
+        if self.last.is_some_and(|last| row.version < last.version) {
+            self.recounts.push(pos);
+        }
+        self.last = Some(Written { pos, writer: row.writer, version: row.version });
+        self.holds = if op.folds() { index.held(row.field, self.count).outline } else { row.value };
+        self.count += 1;
+    }
+
+    pub fn rewind(&mut self, index: &Index, field: FieldId, len: Pos) {
+        let writes = index.writes_before(field, len);
+        self.recounts.truncate(self.recounts.partition_point(|&pos| pos < len));
+        *self = FieldState { recounts: std::mem::take(&mut self.recounts), ..FieldState::default() };
+        if let [earlier @ .., last] = writes {
+            let row = index.row(*last);
+            self.count = earlier.len() as u32;
+            self.pass(index, *last, &row);
+            self.last_foreign = earlier.iter().rev().copied().find(|&pos| !index.row(pos).is_by(row.writer));
+        }
+    }
+}

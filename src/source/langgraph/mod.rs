@@ -1,0 +1,18 @@
+//! LangGraph's checkpoint databases and stream dumps.
+//!
+//! Both are first read into [`step::Step`]s. `history` then works out each field's reducer and gives the records.
+
+pub mod database;
+mod dump;
+mod field;
+mod history;
+mod messages;
+mod objects;
+mod reducer;
+mod step;
+mod uncommitted;
+
+use super::import::TextFormat;
+
+pub const DUMP: TextFormat =
+    TextFormat { name: "langgraph-stream", recognises: dump::recognises, import: dump::import };
