@@ -127,7 +127,7 @@ impl Printer {
     }
 
     fn declare(run: &Run, declaration: &Declaration, text: &mut Vec<u8>) {
-        if let Some(fields) = declaration.to_record(&run.index) {
+        if let Some(fields) = declaration.fields().map(Vec::from) {
             encode::record(
                 &Record { run: Printer::run_key(run), body: Body::Declare(fields), ..Record::default() },
                 text,
@@ -169,8 +169,9 @@ impl Printer {
                 return Ok(());
             }
         }
+        let has_reducer = declaration.rule(row.field, &run.index).reducer.is_some();
         let is_plain = row.applied() == Some(Op::Set)
-            && declaration.reducer(row.field).is_none()
+            && !has_reducer
             && Printer::run_key(run).is_none();
         // Only a late line can repeat a seq.
         let repeats = || !run.rewinds.is_empty() && repeated_seq(&run.index, pos, &row).is_some();
@@ -187,7 +188,7 @@ impl Printer {
             if *op == Some(Op::Reduce) && result.is_none() {
                 result.clone_from(value);
             }
-            op.take_if(|op| *op == Op::Set && declaration.reducer(row.field).is_none());
+            op.take_if(|op| *op == Op::Set && !has_reducer);
         }
         encode::record(&record, text);
         Ok(())

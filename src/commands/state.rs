@@ -58,7 +58,7 @@ pub fn print_board(run: &Run, cursor: Pos, out: &mut Out) -> Result<()> {
             if let Some(last) = run.index.last_write(field, cursor).map(|pos| run.index.row(pos)) {
                 cells.extend([describe::writer(run, &last), format!("#{}", last.seq)]);
             }
-            cells.extend(run.declaration_at(cursor).excludes(field).then(|| "(not declared)".into()));
+            cells.extend(run.excludes(field, cursor).then(|| "(not declared)".into()));
             Ok(cells)
         };
         run.board_fields(cursor).map(row).collect::<Result<Vec<_>>>()

@@ -122,7 +122,7 @@ impl Run {
         let writer = self.index.writers.intern(batch.name(head.writer));
         let field = self.index.fields.intern(batch.name(head.field));
         let act = match head.act {
-            Act::Write(_) if !head.op_is_given => Act::Write(self.schema.latest().reducer(field).unwrap_or(Op::Set)),
+            Act::Write(_) if !head.op_is_given => Act::Write(self.schema.latest().rule(field, &self.index).reducer.unwrap_or(Op::Set)),
             act => act,
         };
         let value = match act {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use foldhash::HashMap;
 
-use super::{Run, Settings, nearest};
+use super::{Declaration, Run, Settings, nearest};
 use crate::record::{Batch, Damage, Declared, Head, Item, ListedRun, Place, SourceNote, Span, Store, Update};
 use crate::text::{clip, grouped};
 
@@ -33,8 +33,10 @@ pub struct Log {
     open: HashMap<Box<[u8]>, (usize, usize)>,
     open_unnamed: Option<usize>,
     unnamed_count: usize,
-    /// The latest declaration that names no run, and its offset.
-    shared_declaration: Option<(u64, Vec<Declared>)>,
+    /// The latest declaration that names no run.
+    shared_declaration: Option<Arc<Declaration>>,
+    /// What holds before any: only what the user has said.
+    users_declaration: Arc<Declaration>,
     latest: Option<usize>,
     /// Runs with entries from the batch that is being taken.
     touched: Vec<usize>,
@@ -48,13 +50,15 @@ pub struct Log {
 
 impl Log {
     pub fn new(settings: Settings) -> Log {
-        Log { settings: Arc::new(settings), ..Log::default() }
+        let users_declaration = Declaration::new(0, None, &settings);
+        Log { settings: Arc::new(settings), users_declaration, ..Log::default() }
     }
 
     /// An empty log to take this one's place.
     pub fn successor(&self) -> Log {
         let (settings, store) = (self.settings.clone(), self.store.clone());
-        Log { settings, store, generation: self.generation + 1, ..Log::default() }
+        let users_declaration = self.users_declaration.clone();
+        Log { settings, store, users_declaration, generation: self.generation + 1, ..Log::default() }
     }
 
     pub fn store(&self) -> Option<&Arc<dyn Store>> {
@@ -185,7 +189,7 @@ impl Log {
     #[inline]
     fn route(&mut self, head: &Head, batch: &Batch, store: &Arc<dyn Store>) -> usize {
         let name = batch.name(head.run);
-        let shared = self.shared_declaration.as_ref().map(|shared| shared.0);
+        let shared = self.shared_declaration.as_ref().map(|shared| shared.offset);
         let run = match self.open_run(name) {
             Some(run) if self.settings.no_split => run,
             Some(run) if name.is_none() && self.runs[run].is_redeclared_at(shared) => self.restart(run, name, store),
@@ -214,8 +218,8 @@ impl Log {
     }
 
     fn share_declaration(&mut self, run: usize) {
-        if let Some((offset, fields)) = &self.shared_declaration {
-            self.runs[run].declare(*offset, fields, &self.settings);
+        if let Some(shared) = &self.shared_declaration {
+            self.runs[run].declare(shared.clone());
         }
     }
 
@@ -223,9 +227,9 @@ impl Log {
         self.splits += 1;
         self.touch(ended);
         let next = self.start(name, store);
-        let Run { declared_at, schema, index, .. } = &self.runs[ended];
-        if let (Some(offset), Some(fields)) = (*declared_at, schema.latest().to_record(index)) {
-            self.runs[next].declare(offset, &fields, &self.settings);
+        if self.runs[ended].schema.has_declaration() {
+            let declaration = self.runs[ended].schema.latest().clone();
+            self.runs[next].declare(declaration);
         }
         next
     }
@@ -263,19 +267,21 @@ impl Log {
             }
         };
         self.by_id.insert(id.clone(), run);
-        self.runs.push(Run { notes, ..Run::new(id, name.is_some(), store.clone(), &self.settings) });
+        let first = self.users_declaration.clone();
+        self.runs.push(Run { notes, ..Run::new(id, name.is_some(), store.clone(), first, &self.settings) });
         run
     }
 
     fn declare(&mut self, name: Option<&[u8]>, offset: u64, fields: &[Declared], store: &Arc<dyn Store>) {
+        let declaration = Declaration::new(offset, Some(fields), &self.settings);
         if name.is_none() {
-            self.shared_declaration = Some((offset, fields.to_vec()));
+            self.shared_declaration = Some(declaration.clone());
             if self.entries > 0 {
                 return;
             }
         }
         let run = self.open_run(name).unwrap_or_else(|| self.start(name, store));
-        self.runs[run].declare(offset, fields, &self.settings);
+        self.runs[run].declare(declaration);
     }
 
     fn note(&mut self, name: Option<&[u8]>, note: &SourceNote, store: &Arc<dyn Store>) {

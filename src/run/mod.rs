@@ -14,9 +14,9 @@ use arrival::Arrivals;
 use audit::Audit;
 pub use index::{FieldId, Index, NO_FIELD, NOBODY, Pos, Row, Values, WriterId};
 pub use log::{Log, MAX_ENTRIES};
-pub use schema::{Declaration, Schema, Settings, nearest};
+pub use schema::{Declaration, FieldRule, Schema, Settings, nearest};
 
-use crate::record::{Declared, Reader, SourceNote, Store};
+use crate::record::{Reader, SourceNote, Store};
 
 pub struct Run {
     pub id: String,
@@ -38,12 +38,13 @@ pub struct Run {
 }
 
 impl Run {
-    fn new(id: String, is_named: bool, store: Arc<dyn Store>, settings: &Settings) -> Run {
+    fn new(id: String, is_named: bool, store: Arc<dyn Store>, first: Arc<Declaration>, settings: &Settings) -> Run {
         let mut index = Index::default();
+        index.fields.borrow(&first.names);
         Run {
             id,
             is_named,
-            schema: Schema::new(Declaration::new(0, None, settings, &mut index)),
+            schema: Schema::new(first),
             index,
             audit: Audit::default(),
             notes: Vec::new(),
@@ -67,9 +68,10 @@ impl Run {
         with(&mut Values::new(&self.index, &mut *self.reader()))
     }
 
-    fn declare(&mut self, offset: u64, fields: &[Declared], settings: &Settings) {
-        self.declared_at = Some(offset);
-        self.schema.push(Declaration::new(offset, Some(fields), settings, &mut self.index));
+    fn declare(&mut self, declaration: Arc<Declaration>) {
+        self.declared_at = Some(declaration.offset);
+        self.index.fields.borrow(&declaration.names);
+        self.schema.push(declaration);
     }
 
     /// The field that a user named.
@@ -80,6 +82,11 @@ impl Run {
     /// The writer that a user named. `?` is the unknown one.
     pub fn writer_named(&self, name: &str) -> anyhow::Result<WriterId> {
         id_named(&self.index.writers, "writer", name).or_else(|error| if name == "?" { Ok(NOBODY) } else { Err(error) })
+    }
+
+    /// Whether fields are declared at a cursor, and this is not one of them.
+    pub fn excludes(&self, field: FieldId, cursor: Pos) -> bool {
+        self.declaration_at(cursor).rule(field, &self.index).is_excluded
     }
 
     /// The declaration in force at a cursor.
@@ -93,7 +100,7 @@ impl Run {
 
 fn id_named(names: &index::Names, noun: &str, name: &str) -> anyhow::Result<u32> {
     names.find(name.as_bytes()).ok_or_else(|| {
-        let guess = nearest(name, (1..names.id_limit()).map(|id| names.get(id)));
+        let guess = nearest(name, names.iter());
         let guess = guess.map(|near| format!("; did you mean \"{near}\"?"));
         anyhow::anyhow!("there is no {noun} \"{name}\"{}", guess.unwrap_or_default())
     })

@@ -1,8 +1,8 @@
 //! What is declared about a run's fields, by the log and by the user.
 
-use foldhash::HashMap;
+use std::sync::Arc;
 
-use super::index::{FieldId, Index, WriterId};
+use super::index::{FieldId, Index, Names};
 use crate::record::{Declared, Op};
 
 /// What the user said about how to replay.
@@ -20,77 +20,73 @@ pub struct Settings {
     pub until: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct FieldRule {
-    pub reducer: Option<Op>,
-    pub owners: Vec<WriterId>,
-    /// False for a field that only has a reducer from the user.
-    pub declared: bool,
-}
-
-/// Holds for the lines from `offset` on.
-#[derive(Clone, Debug, Default)]
+/// Holds for the lines from `offset` on. It goes by names and not by a run's ids, so that many runs can share it.
+#[derive(Default)]
 pub struct Declaration {
     pub offset: u64,
-    /// In display order. `None` if field names are not checked.
-    pub names: Option<Vec<FieldId>>,
-    rules: HashMap<FieldId, FieldRule>,
+    /// The declared fields in display order, and then those that only have a reducer or an owner.
+    pub(super) names: Arc<Names>,
+    /// For each of `names`.
+    rules: Vec<Declared>,
+    /// How many are declared. `None` if field names are not checked.
+    count: Option<usize>,
 }
 
 impl Declaration {
-    pub(super) fn new(offset: u64, fields: Option<&[Declared]>, settings: &Settings, index: &mut Index) -> Self {
-        let Index { fields: ids, writers, .. } = index;
-        let mut id = |name: &String| ids.intern(Some(name.as_bytes()));
-        let mut rules: HashMap<FieldId, FieldRule> = HashMap::default();
-        let mut names: Option<Vec<FieldId>> = match &settings.fields {
-            Some(names) => Some(names.iter().map(&mut id).collect()),
-            None => fields.map(|fields| fields.iter().map(|field| id(&field.name)).collect()),
+    pub(super) fn new(offset: u64, fields: Option<&[Declared]>, settings: &Settings) -> Arc<Self> {
+        let (mut names, mut rules) = (Names::default(), Vec::new());
+        let mut rule = |name: &String, change: &dyn Fn(&mut Declared)| {
+            let nth = names.intern(Some(name.as_bytes())) as usize - 1;
+            rules.extend((nth == rules.len()).then(|| Declared { name: name.clone(), ..Declared::default() }));
+            change(&mut rules[nth]);
+            rules.len()
         };
-        if let Some(names) = &mut names {
-            names.retain(|&field| !std::mem::replace(&mut rules.entry(field).or_default().declared, true));
-        }
-        for field in fields.unwrap_or_default() {
-            let rule = rules.entry(id(&field.name)).or_default();
-            rule.reducer = field.reducer;
-            rule.owners = field.owners.iter().map(|owner| writers.intern(Some(owner.as_bytes()))).collect();
-        }
+        let by_user = settings.fields.as_ref().map(|names| names.iter().fold(0, |_, name| rule(name, &|_| {})));
+        let by_log = fields.map(|all| all.iter().fold(0, |_, new| rule(&new.name, &|old| old.clone_from(new))));
         for (name, op) in &settings.reducers {
-            rules.entry(id(name)).or_default().reducer = Some(*op);
+            rule(name, &|rule| rule.reducer = Some(*op));
         }
-        Declaration { offset, names, rules }
+        Arc::new(Declaration { offset, names: Arc::new(names), rules, count: by_user.or(by_log) })
+    }
+
+    /// In display order. `None` if field names are not checked.
+    #[inline]
+    pub fn fields(&self) -> Option<&[Declared]> {
+        self.count.map(|count| &self.rules[..count])
     }
 
     #[inline]
-    pub fn rule(&self, field: FieldId) -> Option<&FieldRule> {
-        if self.rules.is_empty() { None } else { self.rules.get(&field) }
+    fn position(&self, field: FieldId, index: &Index) -> Option<usize> {
+        if self.rules.is_empty() {
+            return None;
+        }
+        self.names.find(index.fields.get(field).as_bytes()).map(|id| id as usize - 1)
     }
 
+    /// What holds for one of a run's fields.
     #[inline]
-    pub fn reducer(&self, field: FieldId) -> Option<Op> {
-        self.rule(field)?.reducer
-    }
-
-    /// Whether fields are declared and this is not one of them.
-    pub fn excludes(&self, field: FieldId) -> bool {
-        self.names.is_some() && !self.rule(field).is_some_and(|rule| rule.declared)
+    pub fn rule(&self, field: FieldId, index: &Index) -> FieldRule<'_> {
+        let position = self.position(field, index);
+        let rule = position.map(|nth| &self.rules[nth]);
+        FieldRule {
+            reducer: rule.and_then(|rule| rule.reducer),
+            owners: rule.map_or(&[], |rule| &rule.owners),
+            is_excluded: self.count.is_some_and(|count| position.is_none_or(|nth| nth >= count)),
+        }
     }
 
     /// The declared name most like `name`, if any is close.
-    pub fn nearest<'a>(&self, name: &str, index: &'a Index) -> Option<&'a str> {
-        nearest(name, self.names.iter().flatten().map(|&field| index.fields.get(field)))
+    pub fn nearest(&self, name: &str) -> Option<&str> {
+        nearest(name, self.fields()?.iter().map(|field| field.name.as_str()))
     }
+}
 
-    pub fn to_record(&self, index: &Index) -> Option<Vec<Declared>> {
-        let declared = |&field: &FieldId| {
-            let owners = self.rule(field).map_or(&[][..], |rule| &rule.owners);
-            Declared {
-                name: index.fields.get(field).into(),
-                reducer: self.reducer(field),
-                owners: owners.iter().map(|&owner| index.writers.get(owner).into()).collect(),
-            }
-        };
-        Some(self.names.as_ref()?.iter().map(declared).collect())
-    }
+#[derive(Clone, Copy)]
+pub struct FieldRule<'a> {
+    pub reducer: Option<Op>,
+    pub owners: &'a [String],
+    /// Fields are declared, and this is not one of them.
+    pub is_excluded: bool,
 }
 
 /// The name most like `wanted`, if any is close.
@@ -99,7 +95,6 @@ pub fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option
     let start = |name: &str| name.chars().take(100).collect::<String>().to_lowercase();
     let wanted = start(wanted);
     // Among very many names, only those that start or end alike are worth the time.
-
     let ends = |name: &str| (name.as_bytes().first_chunk::<2>().copied(), name.as_bytes().last_chunk::<2>().copied());
     let is_likely = |name: &str| {
         name.len().abs_diff(wanted.len()) <= 2 && (ends(name).0 == ends(&wanted).0 || ends(name).1 == ends(&wanted).1)
@@ -111,25 +106,25 @@ pub fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option
 
 /// A run's declarations in file order. There is always one, if only an empty one.
 #[derive(Clone)]
-pub struct Schema(Vec<Declaration>);
+pub struct Schema(Vec<Arc<Declaration>>);
 
 impl Schema {
-    pub(super) fn new(first: Declaration) -> Self {
+    pub(super) fn new(first: Arc<Declaration>) -> Self {
         Schema(vec![first])
     }
 
-    pub(super) fn push(&mut self, declaration: Declaration) {
+    pub(super) fn push(&mut self, declaration: Arc<Declaration>) {
         self.0.push(declaration);
     }
 
     #[inline]
-    pub fn latest(&self) -> &Declaration {
+    pub fn latest(&self) -> &Arc<Declaration> {
         &self.0[self.0.len() - 1]
     }
 
     /// Whether fields are declared in more than one way.
     pub fn changes(&self) -> bool {
-        self.0.len() > 2 || self.0.len() == 2 && self.0[0].names.is_some()
+        self.0.len() > 2 || self.0.len() == 2 && self.0[0].fields().is_some()
     }
 
     /// Whether the log has a declaration of its own.

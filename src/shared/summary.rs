@@ -89,7 +89,7 @@ impl Summary {
     /// The run's last entry stands for the line to come.
     pub fn of(run: &Run, run_key: Option<String>) -> Result<Summary> {
         let index = &run.index;
-        let declared = run.schema.latest().to_record(index);
+        let declared = run.schema.latest().fields().map(Vec::from);
         let mut summary = Summary {
             run_key,
             seq: index.last_seq(),

@@ -20,7 +20,7 @@ impl Run {
         if self.can_prove_losses() {
             checked.insert(0, "Lost writes, wherever a base, a superstep, a read or an overlap is logged.".into());
         }
-        if self.schema.latest().names.is_some() {
+        if self.schema.latest().fields().is_some() {
             checked.push("Field names and owners, against the declaration.".into());
         }
         checked
@@ -41,7 +41,7 @@ impl Run {
                 counted(all, "write")
             ));
         }
-        if self.schema.latest().names.is_none() {
+        if self.schema.latest().fields().is_none() {
             unchecked.push(
                 "Field names were not checked, since none are declared. --fields declares them, as does a `fields` line.".into(),
             );

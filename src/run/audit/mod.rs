@@ -167,7 +167,8 @@ impl Audit {
             // A number that was lost to an equal one is still there, so a replay of the field finds it again.
             race.lost.retain(|lost| !self.record.erased_by.contains_key(&lost.0));
         }
-        let mut step = Step { pos, row, field, declaration, race: race.as_deref(), values };
+        let rule = declaration.rule(row.field, values.index);
+        let mut step = Step { pos, row, field, declaration, rule, race: race.as_deref(), values };
         self.rules.check(&mut step, |rule, hit| self.record.add(pos, row, rule, hit));
         field.pass(values.index, pos, row);
     }

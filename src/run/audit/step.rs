@@ -2,7 +2,7 @@
 
 use super::race::Race;
 use crate::record::{Op, Outline};
-use crate::run::{Declaration, FieldId, Index, Pos, Row, Values, WriterId};
+use crate::run::{Declaration, FieldId, FieldRule, Index, Pos, Row, Values, WriterId};
 
 pub(super) struct Step<'a, 'v> {
     pub pos: Pos,
@@ -10,6 +10,8 @@ pub(super) struct Step<'a, 'v> {
     /// The entry's field before the entry.
     pub field: &'a FieldState,
     pub declaration: &'a Declaration,
+    /// What the declaration says of the field.
+    pub rule: FieldRule<'a>,
     /// Present only if the entry may not have seen an earlier write.
     pub race: Option<&'a Race>,
     pub values: &'a mut Values<'v>,

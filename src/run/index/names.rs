@@ -1,6 +1,7 @@
 //! Gives each distinct name a small number.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -12,7 +13,11 @@ pub struct Names {
     ends: Vec<usize>,
     ids: HashTable<(Gist, u32)>,
     hasher: RandomState,
+    /// Tables that other runs share, each after its first id here. A name gets an id of its own once it is used.
+    borrowed: Vec<(u32, Arc<Names>)>,
 }
+
+const FIRST_BORROWED: u32 = 1 << 31;
 
 /// A name's length and two words that hold all of a short one, so that most lookups never compare text.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,22 +48,55 @@ impl Gist {
 
 impl Default for Names {
     fn default() -> Self {
-        Names { text: "?".into(), ends: vec![0, 1], ids: HashTable::new(), hasher: RandomState::default() }
+        let (ids, hasher, borrowed) = Default::default();
+        Names { text: "?".into(), ends: vec![0, 1], ids, hasher, borrowed }
     }
 }
 
 impl Names {
-    /// One more than the highest id.
+    /// One more than the highest id of a name that has been used.
     pub fn id_limit(&self) -> u32 {
         self.ends.len() as u32 - 1
     }
 
+    /// Makes the names of another table known, at no cost for those that are never used.
+    pub fn borrow(&mut self, other: &Arc<Names>) {
+        let first = self.borrowed.last().map_or(FIRST_BORROWED, |(first, last)| first + last.id_limit());
+        self.borrowed.extend((other.id_limit() > 1).then(|| (first, other.clone())));
+    }
+
+    /// The table that holds a name, and its id there.
+    #[inline]
+    fn home(&self, id: u32) -> (&Names, u32) {
+        let table = self.borrowed[..self.borrowed.partition_point(|table| table.0 <= id)].last();
+        table.map_or((self, id), |(first, names)| (names, id - first))
+    }
+
+    pub fn has(&self, id: u32) -> bool {
+        let (names, id) = self.home(id);
+        id < names.id_limit()
+    }
+
+    #[inline]
     pub fn get(&self, id: u32) -> &str {
-        &self.text[self.ends[id as usize]..self.ends[id as usize + 1]]
+        let (names, id) = if id < FIRST_BORROWED { (self, id) } else { self.home(id) };
+        &names.text[names.ends[id as usize]..names.ends[id as usize + 1]]
+    }
+
+    /// Every name, some perhaps twice.
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        let tables = std::iter::once(self).chain(self.borrowed.iter().map(|table| &*table.1));
+        tables.flat_map(|names| (1..names.id_limit()).map(|id| names.get(id)))
+    }
+
+    #[inline]
+    pub fn find(&self, name: &[u8]) -> Option<u32> {
+        let in_borrowed = || self.borrowed.iter().rev().find_map(|(first, names)| Some(first + names.find_used(name)?));
+        self.find_used(name).or_else(in_borrowed)
     }
 
     #[inline(always)]
-    pub fn find(&self, name: &[u8]) -> Option<u32> {
+    fn find_used(&self, name: &[u8]) -> Option<u32> {
         let gist = Gist::of(name, &self.hasher);
         let matches = |&(other, id): &(Gist, u32)| {
             other == gist && (name.len() <= Gist::WHOLE || self.get(id).as_bytes() == name)
@@ -69,7 +107,7 @@ impl Names {
     #[inline(always)]
     pub fn intern(&mut self, name: Option<&[u8]>) -> u32 {
         let Some(name) = name else { return 0 };
-        self.find(name).unwrap_or_else(|| self.add(name))
+        self.find_used(name).unwrap_or_else(|| self.add(name))
     }
 
     #[cold]

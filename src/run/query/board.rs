@@ -107,9 +107,10 @@ impl Run {
     /// The fields to show at a cursor: the declared ones, then the others that have been written by then.
     pub fn board_fields(&self, cursor: Pos) -> impl Iterator<Item = FieldId> {
         let declaration = self.declaration_at(cursor);
-        let is_other = move |&field: &FieldId| declaration.names.is_none() || declaration.excludes(field);
+        let declared = declaration.fields().unwrap_or_default().iter();
+        let is_other = move |&field: &FieldId| declaration.fields().is_none() || declaration.rule(field, &self.index).is_excluded;
         let written = self.index.fields_written_before(cursor).iter().copied();
-        declaration.names.iter().flatten().copied().chain(written.filter(is_other))
+        declared.filter_map(|field| self.index.fields.find(field.name.as_bytes())).chain(written.filter(is_other))
     }
 
     /// The state at a cursor. Unset fields are left out.

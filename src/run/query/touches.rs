@@ -46,8 +46,8 @@ impl Run {
         let mut writers: Vec<WriterId> =
             (0..totals.len() as u32).filter(|&writer| totals[writer as usize] > 0).collect();
         writers.sort_by_key(|&writer| std::cmp::Reverse(totals[writer as usize]));
-        let mut fields: Vec<_> =
-            self.board_fields(cursor).map(|field| (field, contenders[field as usize].take().unwrap_or(0))).collect();
+        let mut take = |field: FieldId| contenders.get_mut(field as usize).and_then(Option::take).unwrap_or(0);
+        let mut fields: Vec<_> = self.board_fields(cursor).map(|field| (field, take(field))).collect();
         let others = (1..contenders.len() as u32).chain([NO_FIELD]);
         fields.extend(others.filter_map(|field| Some((field, contenders[field as usize]?))));
         Ok(Touches { writers, fields, cells })

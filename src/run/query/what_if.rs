@@ -55,7 +55,7 @@ impl Run {
         let settings = Settings { skip_audit: true, ..Settings::default() };
         let mut other = Run {
             schema: self.schema.clone(),
-            ..Run::new(self.id.clone(), self.is_named, self.store.clone(), &settings)
+            ..Run::new(self.id.clone(), self.is_named, self.store.clone(), Default::default(), &settings)
         };
         (other.index.writers, other.index.fields) = (self.index.writers.clone(), self.index.fields.clone());
         let mut reader = self.reader();

@@ -144,7 +144,7 @@ pub fn draw_alternative(canvas: &mut Canvas, area: Rect, real: &Run, alternative
         );
     };
     let cursor = canvas.scene.cursor.min(run.index.len());
-    let known = |field: &FieldId| *field < run.index.fields.id_limit();
+    let known = |field: &FieldId| run.index.fields.has(*field);
     let mut fields: indexmap::IndexSet<FieldId> =
         order(real, cursor, &canvas.state.playback.watched_fields(real)).into_iter().filter(known).collect();
     fields.extend(run.board_fields(cursor));
@@ -209,7 +209,7 @@ impl<'a> Table<'a> {
     }
 
     fn is_stray(&self, shown: &Shown) -> bool {
-        self.run.declaration_at(self.cursor).excludes(shown.field)
+        self.run.excludes(shown.field, self.cursor)
     }
 
     fn value_columns(&self, line: &Line) -> usize {

@@ -49,7 +49,7 @@ impl App {
             (Some(way), _) => state.step(run, scene, way, 1),
             (_, Some(Target::Entry(pos))) => state.go(run, pos + 1),
             (_, Some(Target::Field(field))) => {
-                state.select(run, Some(field).filter(|&field| field < run.index.fields.id_limit()))
+                state.select(run, Some(field).filter(|&field| run.index.fields.has(field)))
             }
             _ => {}
         }

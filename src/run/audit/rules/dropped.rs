@@ -38,7 +38,7 @@ impl Rule for Dropped {
 fn compare(step: Step) -> Option<Hit> {
     let (row, last) = (step.row, step.field.last?);
     let is_explained = step.race.is_some_and(|race| !race.lost.is_empty() || race.unseen.is_some());
-    let is_meant = step.declaration.reducer(row.field) == Some(Op::Set);
+    let is_meant = step.rule.reducer == Some(Op::Set);
     // A list must be another writer's, and a snapshot is nobody's write.
     let is_own_list =
         row.value.shape == Shape::List && (row.is_by(last.writer) || step.values.index.row(last.pos).is_snapshot());

@@ -47,8 +47,8 @@ impl Rule for UnknownField {
     fn check(&mut self, step: &mut Step) -> Option<Hit> {
         let (row, index) = (step.row, step.values.index);
         let hit = |level, case| Some(Hit { kind: Kind::UnknownField, level, case, related: Vec::new() });
-        if step.declaration.names.is_some() {
-            step.accepted().filter(|_| step.declaration.excludes(row.field))?;
+        if step.declaration.fields().is_some() {
+            step.accepted().filter(|_| step.rule.is_excluded)?;
             self.latest_first = step.pos;
             return hit(Level::Error, 0).filter(|_| *self.reported.entry(row.field).or_insert(step.pos) == step.pos);
         }
@@ -76,7 +76,7 @@ impl Rule for UnknownField {
                 "Use one spelling, and declare the board's fields so that a typo is an error.",
             );
         }
-        let nearest = teller.run.schema.at(row.place.offset).nearest(name, index);
+        let nearest = teller.run.schema.at(row.place.offset).nearest(name);
         let ending = nearest.map_or(".".into(), |nearest| format!("; did it mean {}?", inert(nearest)));
         teller.say(
             format!("{start}, which is not a declared field{ending}"),

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Explanation, Hit, Rule, Step, Teller};
 use crate::record::{Kind, Level};
-use crate::run::{FieldId, Pos, WriterId};
+use crate::run::{FieldId, NOBODY, Pos, WriterId};
 use crate::text::{inert, listed};
 
 #[derive(Default)]
@@ -15,9 +15,9 @@ pub struct WrongWriter {
 impl Rule for WrongWriter {
     #[inline(always)]
     fn check(&mut self, step: &mut Step) -> Option<Hit> {
-        let row = step.row;
-        let owners = &step.declaration.rule(row.field)?.owners;
-        step.accepted().filter(|_| !owners.is_empty() && !owners.contains(&row.writer))?;
+        let (row, owners, writers) = (step.row, step.rule.owners, &step.values.index.writers);
+        let is_owner = || row.writer != NOBODY && owners.iter().any(|owner| owner == writers.get(row.writer));
+        step.accepted().filter(|_| !owners.is_empty() && !is_owner())?;
         let is_first = *self.first.entry((row.field, row.writer)).or_insert(step.pos) == step.pos;
         is_first.then(|| Hit { kind: Kind::WrongWriter, level: Level::Warning, case: 0, related: Vec::new() })
     }
@@ -28,8 +28,8 @@ impl Rule for WrongWriter {
 
     fn explain(&self, teller: &mut Teller) -> Explanation {
         let (run, row) = (teller.run, teller.row);
-        let owners = run.schema.at(row.place.offset).rule(row.field).into_iter().flat_map(|rule| &rule.owners);
-        let mut owners: Vec<String> = owners.take(6).map(|&owner| inert(run.index.writers.get(owner)).into()).collect();
+        let owners = run.schema.at(row.place.offset).rule(row.field, &run.index).owners;
+        let mut owners: Vec<String> = owners.iter().take(6).map(|owner| inert(owner).into()).collect();
         owners.get_mut(5).into_iter().for_each(|sixth| *sixth = "others".into());
         let (writer, value, field) = (teller.writer(), teller.value(), teller.field());
         teller.say(
