@@ -38,7 +38,7 @@ impl Live {
                 Source::Path(path) => path.metadata().is_ok_and(|found| !found.is_file()),
                 other => matches!(other, Source::Stdin),
             },
-            log: Arc::new(RwLock::new(Log::new(Settings { audit_in_slices: true, ..settings }))),
+            log: Arc::new(RwLock::new(Log::new(Settings { is_shared: true, ..settings }))),
             status: feed.status(),
             control: Arc::new(Mutex::new(Control { wanted, failure: None, is_dropped: false })),
             waker: feed.waker(),
@@ -77,7 +77,7 @@ struct Loader {
     control: Arc<Mutex<Control>>,
     notify: Notify,
     /// A log that is being read anew. The old one stays on show until this one is whole.
-    staged: Option<Log>,
+    staged: Option<RwLock<Log>>,
 }
 
 impl Loader {
@@ -112,25 +112,30 @@ impl Loader {
         let is_whole = matches!(update, Update::CaughtUp { .. });
         if matches!(update, Update::Begin(_)) {
             let log = self.log.read_recursive();
-            self.staged = (!log.runs.is_empty()).then(|| log.successor());
+            self.staged = (!log.runs.is_empty()).then(|| RwLock::new(log.successor()));
         }
-        let Some(staged) = &mut self.staged else {
-            let has_news = !is_whole || self.log.read_recursive().is_behind();
-            self.log.write().apply(update)?;
-            // The lock is let go between slices, so that the screen can answer keys during a long audit.
-            while is_whole && self.log.write().audit_more() {}
-            if has_news {
-                (self.notify)();
-            }
-            return Ok(());
-        };
-        staged.apply(update)?;
-        while is_whole && staged.audit_more() {}
-        if let Some(whole) = self.staged.take_if(|_| is_whole) {
-            // Named, so that the old log is freed after the lock is released.
-            let _old = std::mem::replace(&mut *self.log.write(), whole);
+        let log = self.staged.as_ref().unwrap_or(&self.log);
+        let has_news = !is_whole || self.staged.is_some() || log.read_recursive().is_behind();
+        log.write().apply(update)?;
+        settle(log, is_whole);
+        // Named, so that the old log is freed after the lock is released.
+        let _old = (self.staged.take_if(|_| is_whole))
+            .map(|whole| std::mem::replace(&mut *self.log.write(), whole.into_inner()));
+        if has_news && self.staged.is_none() {
             (self.notify)();
         }
         Ok(())
+    }
+}
+
+/// Does the work that an update left over. The lock is held only briefly, so that the screen can answer keys meanwhile.
+fn settle(log: &RwLock<Log>, is_whole: bool) {
+    loop {
+        let copy = log.read_recursive().reordered();
+        if let Some(copy) = copy {
+            let _old = log.write().replace_reordered(copy);
+        } else if !(is_whole && log.write().audit_more()) {
+            return;
+        }
     }
 }

@@ -170,9 +170,7 @@ impl Printer {
             }
         }
         let has_reducer = declaration.rule(row.field, &run.index).reducer.is_some();
-        let is_plain = row.applied() == Some(Op::Set)
-            && !has_reducer
-            && Printer::run_key(run).is_none();
+        let is_plain = row.applied() == Some(Op::Set) && !has_reducer && Printer::run_key(run).is_none();
         // Only a late line can repeat a seq.
         let repeats = || !run.rewinds.is_empty() && repeated_seq(&run.index, pos, &row).is_some();
         if is_plain && !repeats() && values.reader.copy_out(row.place, row.seq, row.version, text) {

@@ -1,14 +1,9 @@
-//! Takes entries in file order, gives each its seq, and puts late ones in their place.
+//! Takes entries in file order, gives each its seq, and sets late ones aside.
 
 use super::{NO_FIELD, NOBODY, Pos, Row, Run};
 use crate::record::{Act, Batch, Head, Item, Op, Outcome, Outline, Reader, Shape, Span};
 
-/// While a log with late lines loads, the audit stays this far behind, so that it seldom has to go back.
-const AUDIT_LAG: Pos = 1024;
-/// A few milliseconds' work at worst. While loading it is more, so as to keep up with batches of short lines.
-const AUDIT_SLICE: Pos = 1024;
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Arrivals {
     /// The offset and seq of the previous line.
     previous: Option<(u64, u64)>,
@@ -19,11 +14,8 @@ pub(super) struct Arrivals {
     /// How many reads and snapshots with no seq opened the run, and how many have just come.
     opening_lines: usize,
     trailing_lines: usize,
-    late: Vec<Row>,
-    has_had_late: bool,
     /// Entries were left out at the caller's wish.
     pub is_cut_short: bool,
-    since_merge: usize,
     /// Accepted writes that could erase another, and how many of them say what they had seen.
     pub replacing_writes: usize,
     pub with_evidence: usize,
@@ -60,7 +52,7 @@ impl Run {
         if lines == 0 || ended.arrivals.trailing_lines < lines {
             return;
         }
-        ended.settle(true);
+        ended.merge_late();
         // They share the last line's seq, which is not the highest if that line was late.
         let end = ended.index.cursor_at(ended.arrivals.previous.map_or(0, |(_, seq)| seq));
         let mut start = end;
@@ -77,7 +69,7 @@ impl Run {
             self.index.push(Row { seq: 0, writer, field, ..row }, &mut *reader);
             self.arrivals.previous = Some((row.place.offset, 0));
         }
-        later.into_iter().for_each(|row| ended.index.push(row, &mut *reader));
+        later.for_each(|row| ended.index.push(row, &mut *reader));
         self.arrivals.trailing_lines = lines;
     }
 
@@ -122,7 +114,9 @@ impl Run {
         let writer = self.index.writers.intern(batch.name(head.writer));
         let field = self.index.fields.intern(batch.name(head.field));
         let act = match head.act {
-            Act::Write(_) if !head.op_is_given => Act::Write(self.schema.latest().rule(field, &self.index).reducer.unwrap_or(Op::Set)),
+            Act::Write(_) if !head.op_is_given => {
+                Act::Write(self.schema.latest().rule(field, &self.index).reducer.unwrap_or(Op::Set))
+            }
             act => act,
         };
         let value = match act {
@@ -149,10 +143,9 @@ impl Run {
                 self.arrivals.blind_overwrites += 1;
             }
         }
-        self.arrivals.since_merge += 1;
+        self.late.arrivals_since_merge += 1;
         if seq < self.index.last_seq() {
-            self.arrivals.late.push(row);
-            self.arrivals.has_had_late = true;
+            self.late.push(row);
         } else {
             self.index.push(row, reader);
         }
@@ -181,47 +174,5 @@ impl Run {
             arrivals.trailing_lines = 0;
         }
         (seq, previous != Some(seq))
-    }
-
-    pub(super) fn is_settled(&self) -> bool {
-        self.arrivals.late.is_empty() && (self.skip_audit || self.audit.audited() == self.index.len())
-    }
-
-    /// Brings the order and the findings up to date: wholly when caught up, else as far as is cheap.
-    pub(super) fn settle(&mut self, caught_up: bool) {
-        self.touched = false;
-        if let Some(earliest) = self.arrivals.late.iter().map(|row| row.seq).min() {
-            let from = self.index.cursor_at(earliest);
-            // Going back is paid for by the entries that have come since, which keeps loading linear.
-            if caught_up || (self.index.len() - from) as usize <= 2 * self.arrivals.since_merge + AUDIT_LAG as usize {
-                self.merge_late(from, earliest);
-            }
-        }
-        if !self.skip_audit && self.arrivals.late.is_empty() {
-            let lag = if self.arrivals.has_had_late && !caught_up { AUDIT_LAG } else { 0 };
-            let slice =
-                if self.audit_in_slices { if caught_up { AUDIT_SLICE } else { 4 * AUDIT_SLICE } } else { Pos::MAX };
-            let until = self.index.len().saturating_sub(lag).min(self.audit.audited().saturating_add(slice));
-            self.audit.advance(&self.index, &self.schema, &mut *self.store.reader(), until);
-        }
-        self.index.pack();
-    }
-
-    fn merge_late(&mut self, from: Pos, earliest: u64) {
-        let mut rows = self.rewind(from);
-        rows.append(&mut self.arrivals.late);
-        rows.sort_by_key(|row| (row.seq, row.place.offset));
-        self.index.first_seq = self.index.first_seq.map(|first| first.min(earliest));
-        let mut reader = self.reader();
-        for row in rows {
-            self.index.push(row, &mut *reader);
-        }
-        self.arrivals.since_merge = 0;
-    }
-
-    fn rewind(&mut self, len: Pos) -> Vec<Row> {
-        self.rewinds.push(len);
-        self.audit.rewind(&self.index, len);
-        self.index.split_off(len)
     }
 }

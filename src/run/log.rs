@@ -42,6 +42,8 @@ pub struct Log {
     touched: Vec<usize>,
     /// Runs that [`Log::audit_more`] has still to finish.
     unsettled: Vec<usize>,
+    /// Runs that wait for [`Log::reordered`].
+    disordered: Vec<usize>,
     entries: usize,
     unfinished_in_import: Option<u64>,
     /// What was read before a break, until the next entry shows whether it goes on.
@@ -103,7 +105,7 @@ impl Log {
             Update::CaughtUp { unfinished } => {
                 self.unfinished = unfinished.or(self.unfinished_in_import);
                 self.unsettled = (0..self.runs.len()).filter(|&run| !self.runs[run].is_settled()).collect();
-                while self.audit_more() && !self.settings.audit_in_slices {}
+                while self.audit_more() && !self.settings.is_shared {}
             }
         }
         Ok(())
@@ -117,15 +119,25 @@ impl Log {
     /// Goes on with the runs that were behind when the source caught up. Returns whether any still is.
     pub fn audit_more(&mut self) -> bool {
         if let Some(&run) = self.unsettled.last() {
-            self.runs[run].settle(true);
+            self.disordered.extend(self.runs[run].settle(true).then_some(run));
             self.unsettled.pop_if(|_| self.runs[run].is_settled());
         }
         !self.unsettled.is_empty()
     }
 
+    /// A copy of a run that has a very late line, with that in its place. Others can read the log while it is made.
+    pub fn reordered(&self) -> Option<Run> {
+        self.disordered.last().map(|&run| self.runs[run].settled_copy())
+    }
+
+    /// Puts what [`Log::reordered`] gave in place of its run, and returns that.
+    pub fn replace_reordered(&mut self, copy: Run) -> Option<Run> {
+        self.disordered.pop().map(|run| std::mem::replace(&mut self.runs[run], copy))
+    }
+
     fn settle(&mut self, caught_up: bool) {
         for run in self.touched.drain(..) {
-            self.runs[run].settle(caught_up);
+            self.disordered.extend(self.runs[run].settle(caught_up).then_some(run));
         }
     }
 

@@ -7,6 +7,7 @@ pub mod index;
 mod log;
 pub mod query;
 mod schema;
+mod settle;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ pub use schema::{Declaration, FieldRule, Schema, Settings, nearest};
 
 use crate::record::{Reader, SourceNote, Store};
 
+#[derive(Clone)]
 pub struct Run {
     pub id: String,
     /// Whether the id comes from the log, rather than from counting.
@@ -30,9 +32,10 @@ pub struct Run {
     pub rewinds: Vec<Pos>,
     store: Arc<dyn Store>,
     arrivals: Arrivals,
+    late: settle::Late,
     declared_at: Option<u64>,
     skip_audit: bool,
-    audit_in_slices: bool,
+    is_shared: bool,
     until: u64,
     touched: bool,
 }
@@ -51,9 +54,10 @@ impl Run {
             rewinds: Vec::new(),
             store,
             arrivals: Arrivals::default(),
+            late: Default::default(),
             declared_at: None,
             skip_audit: settings.skip_audit,
-            audit_in_slices: settings.audit_in_slices,
+            is_shared: settings.is_shared,
             until: settings.until.unwrap_or(u64::MAX),
             touched: false,
         }

@@ -14,8 +14,8 @@ pub struct Settings {
     pub no_split: bool,
     /// Leaves out the findings, for callers that only want the board.
     pub skip_audit: bool,
-    /// Audits a little at a time, for callers that share the log and go on with [`super::Log::audit_more`].
-    pub audit_in_slices: bool,
+    /// Never works for long at a time. The caller goes on with [`super::Log::audit_more`] and [`super::Log::reordered`].
+    pub is_shared: bool,
     /// Leaves out entries past this seq, for callers that only want the board there.
     pub until: Option<u64>,
 }

@@ -114,6 +114,23 @@ fn long_logs_are_the_same_whole_and_live() {
     }
 }
 
+#[test]
+fn a_very_late_line_is_worked_into_a_copy_while_the_log_is_shared() {
+    for seed in 0..2 {
+        let mut lines = Generator::long_log(seed, 30_000);
+        let late = lines.remove((50..).find(|&nth| lines[nth]["seq"].is_u64()).unwrap());
+        let pieces = [text_of(&lines), text_of(&[late])];
+        let (whole, (shared, copies)) = (read(&pieces.concat()), subject::read_shared(&pieces));
+        let (whole, shared) = (&whole.runs[0], &shared.runs[0]);
+        assert_eq!(copies, 1);
+        assert_eq!(subject::findings(shared), subject::findings(whole));
+        for cursor in (0..whole.index.len()).step_by(499) {
+            assert_eq!(shared.index.row(cursor).place, whole.index.row(cursor).place);
+            assert_eq!(shared.board(cursor).unwrap(), whole.board(cursor).unwrap());
+        }
+    }
+}
+
 /// The seq since which a part has been in its field without a break.
 fn author(model: &replay::Run, field: &str, seq: u64, value: &Value, label: &Label) -> u64 {
     let has_part = |then: Option<&Value>| match label {

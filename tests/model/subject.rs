@@ -15,12 +15,33 @@ pub fn text_of(lines: &[Value]) -> String {
 
 /// Appends each piece to a file, and reads what is new after each.
 pub fn read_pieces<'a>(pieces: impl IntoIterator<Item = &'a [u8]>, follows: bool, settings: Settings) -> Log {
+    feed(pieces, follows, Log::new(settings), |_| {})
+}
+
+/// As the screen's loader does. Also says how often a run was replaced by a copy.
+pub fn read_shared(pieces: &[String]) -> (Log, usize) {
+    let (log, mut copies) = (Log::new(Settings { is_shared: true, ..Settings::default() }), 0);
+    let log = feed(pieces.iter().map(String::as_bytes), true, log, |log| {
+        while let Some(copy) = log.reordered() {
+            copies += usize::from(log.replace_reordered(copy).is_some());
+        }
+        while log.audit_more() {}
+    });
+    (log, copies)
+}
+
+fn feed<'a>(
+    pieces: impl IntoIterator<Item = &'a [u8]>,
+    follows: bool,
+    mut log: Log,
+    mut after_each: impl FnMut(&mut Log),
+) -> Log {
     let mut file = NamedTempFile::new().unwrap();
     let mut feed = Feed::new(Source::Path(file.path().into()), Options::default(), Wanted::All, follows);
-    let mut log = Log::new(settings);
     for piece in pieces {
         file.write_all(piece).unwrap();
         feed.poll(&mut |update| log.apply(update)).unwrap();
+        after_each(&mut log);
     }
     assert_eq!(log.damaged, []);
     log

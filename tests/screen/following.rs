@@ -21,6 +21,16 @@ fn it_waits_then_follows_and_never_moves_a_moved_cursor() {
 }
 
 #[test]
+fn a_very_late_line_takes_its_place_and_leaves_the_cursor() {
+    let log =
+        Scratch::with(&[1].into_iter().chain(3..=40_000).map(|seq| write(seq, "a", "x", "0")).collect::<String>());
+    let mut driver = Driver::file(&log.path, SIZE);
+    driver.awaits("#40000 of").press("←");
+    log.append(&write(2, "late", "y", "2"));
+    driver.awaits("y 2 late").shows("#39999 of").shows("PAUSED, 1 later");
+}
+
+#[test]
 fn a_watch_stops_following_but_not_for_the_same_value() {
     let log = Scratch::with(&write(1, "a", "x", "1"));
     let mut driver = Driver::file(&log.path, SIZE);

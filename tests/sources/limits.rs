@@ -104,3 +104,16 @@ fn brackets_that_never_close_are_not_read_over_and_over() {
     assert_eq!(outcome.json(), json!({"f": 1}));
     assert!(outcome.err.contains("brackets never close"), "{}", outcome.err);
 }
+
+#[test]
+fn many_runs_share_one_large_declaration() {
+    let declaration = json!({"fields": (0..5000).map(|n| format!("f{n}")).collect::<Vec<_>>()});
+    let run =
+        |n| json!({"run": n, "writer": "w", "field": format!("f{}", n * 5000 / 9999), "value": n}).to_string() + "\n";
+    let log = Scratch::with(format!("{declaration}\n{}", (0..10_000).map(run).collect::<String>()));
+    assert_eq!(
+        capped(&log, &["check", "--summary", "--json", "--allow", "unknown_field"]).json(),
+        json!({"unknown_field": 1})
+    );
+    assert_eq!(capped(&log, &["state", "--run", "7"]).out.lines().count(), 5000);
+}

@@ -21,7 +21,7 @@ const ITEM: u64 = 1;
 const KEY: u64 = 2;
 const WHOLE: u64 = 3;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Changes {
     /// The field's writes `start..next` have been followed.
     start: u32,
@@ -44,7 +44,7 @@ pub(super) struct Changes {
     sweep_at: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Watched {
     count: u32,
     /// Writes that raised the count, and to what. The bounds rise along it.

@@ -52,7 +52,7 @@ struct Hit {
     related: Vec<Pos>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Audit {
     len: Pos,
     fields: Vec<FieldState>,
@@ -64,7 +64,7 @@ pub struct Audit {
 }
 
 /// The findings, and the lookups over them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct FindingRecord {
     findings: Vec<Finding>,
     related: Vec<Pos>,

@@ -24,7 +24,7 @@ pub(super) struct Race {
     pub unseen: Option<Pos>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Races {
     /// Fields whose races reach so far back that they are worth following from one to the next.
     followed: HashMap<FieldId, Changes>,

@@ -26,7 +26,7 @@ impl Step<'_, '_> {
 }
 
 /// Kept beside the index so that most entries are audited with no lookup.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct FieldState {
     /// How many accepted writes have been passed.
     pub count: u32,

@@ -16,7 +16,7 @@ pub struct Held {
     pub misfit: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Chain {
     /// The field's first write that has a link.
     pub start: u32,

@@ -24,7 +24,7 @@ use crate::value::Value;
 /// Entries are counted by writer in stretches of this length, for drawing long runs.
 pub const STRETCH: Pos = 256;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Index {
     pub writers: Names,
     pub fields: Names,
@@ -46,7 +46,7 @@ pub struct Index {
     boards: whole_board::Boards,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Field {
     /// Accepted writes.
     writes: Vec<Pos>,
@@ -311,31 +311,32 @@ impl Index {
     }
 
     /// Takes off the entries from `len` on, and returns them in order, as they were pushed.
-    pub(super) fn split_off(&mut self, len: Pos) -> Vec<Row> {
-        let mut taken: Vec<Row> = Vec::with_capacity(self.len().saturating_sub(len) as usize);
-        while self.len() > len {
-            let Some(row) = self.rows.pop() else { break };
-            self.forget(&row);
-            if !row.has(Row::FROM_STATE) {
-                taken.push(row);
-                continue;
-            }
-            taken.pop_if(|later| later.place == row.place);
-            taken.push(Row { act: Act::State, field: NO_FIELD, flags: row.flags & !Row::FROM_STATE, ..row });
+    pub(super) fn split_off(&mut self, len: Pos) -> impl Iterator<Item = Row> + use<> {
+        let mut took_version = false;
+        for pos in (len..self.len()).rev() {
+            let row = self.row(pos);
+            took_version |= row.takes_version();
+            self.forget(pos, &row);
         }
-        taken.reverse();
+        let taken = self.rows.split_off(len);
         self.boards = Default::default();
-        let mut latest_first = (0..self.len()).rev().map(|pos| self.rows.get(pos)).peekable();
+        let mut latest_first = (0..len).rev().map(|pos| self.rows.get(pos)).peekable();
         self.last_seq = latest_first.peek().map_or(0, |row| row.seq);
-        if taken.iter().any(Row::takes_version) {
+        if took_version {
             self.last_version = latest_first.find(Row::takes_version).map(|row| (row.place.offset, row.version));
         }
-        taken
+        let mut whole_board = None;
+        taken.filter_map(move |row| {
+            if !row.has(Row::FROM_STATE) {
+                return Some(row);
+            }
+            let line = Row { act: Act::State, field: NO_FIELD, flags: row.flags & !Row::FROM_STATE, ..row };
+            (whole_board.replace(row.place) != Some(row.place)).then_some(line)
+        })
     }
 
-    /// Removes the row that was just popped from every lookup.
-    fn forget(&mut self, row: &Row) {
-        let pos = self.len();
+    /// Removes the latest row that they have from every lookup.
+    fn forget(&mut self, pos: Pos, row: &Row) {
         self.activity[row.writer as usize].pop_if(|(_, count)| {
             *count -= 1;
             *count == 0

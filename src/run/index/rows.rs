@@ -1,23 +1,26 @@
 //! The history, at about 13 bytes an entry: older rows are packed in blocks, keeping only the bytes that vary.
 
+use std::sync::Arc;
+
 use super::row::{Pos, Row, WORDS};
 
 const BLOCK: usize = 256;
 /// The newest rows stay unpacked, since the audit and late lines work there.
 const LOOSE: usize = 2048;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Rows {
     blocks: Vec<Block>,
     tail: Vec<Row>,
 }
 
+#[derive(Clone)]
 struct Block {
     first: [u64; WORDS],
     /// How many low bytes of each word differ from `first` anywhere in the block.
     widths: [u8; WORDS],
-    /// One word of every row, then the next.
-    bytes: Box<[u8]>,
+    /// One word of every row, then the next. A copy of the run shares them.
+    bytes: Arc<[u8]>,
 }
 
 impl Block {
@@ -105,13 +108,16 @@ impl Rows {
         self.tail.push(row);
     }
 
-    pub fn pop(&mut self) -> Option<Row> {
-        if self.tail.is_empty() {
-            let block = self.blocks.pop()?;
-            let start = self.blocks.len() * BLOCK;
-            self.tail.extend((start..start + BLOCK).map(|pos| block.row(pos)));
+    /// Takes off the rows from `len` on. They are unpacked one at a time, as there may be millions.
+    pub fn split_off(&mut self, len: Pos) -> impl Iterator<Item = Row> + use<> {
+        let (len, packed) = (len as usize, self.blocks.len() * BLOCK);
+        let blocks = self.blocks.split_off(self.blocks.len().min(len / BLOCK));
+        let tail = self.tail.split_off(len.saturating_sub(packed));
+        let start = self.blocks.len() * BLOCK;
+        if let Some(first) = blocks.first() {
+            self.tail.extend((start..len).map(|pos| first.row(pos)));
         }
-        self.tail.pop()
+        (len..packed).map(move |pos| blocks[(pos - start) / BLOCK].row(pos)).chain(tail)
     }
 
     pub fn pack(&mut self) {
@@ -166,6 +172,10 @@ mod tests {
             (0..rows.len())
                 .all(|pos| rows.word(pos, super::super::row::WRITER_WORD) == u64::from(plain[pos as usize].writer))
         );
-        assert!(std::iter::from_fn(|| rows.pop()).eq(plain.into_iter().rev()));
+        for len in [19_990, 10_000, 10_000, 9_990, 2 * BLOCK, 0] {
+            assert!(rows.split_off(len as Pos).eq(plain.split_off(len)));
+            assert!((0..rows.len()).map(|pos| rows.get(pos)).eq(plain.iter().copied()));
+            rows.pack();
+        }
     }
 }

@@ -7,7 +7,7 @@ use crate::record::{Act, Body, Op, Outcome, Outline, Reader, Record};
 use crate::value::fingerprint;
 
 /// What earlier whole-board lines showed, so that each costs its own size and not the history's.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Boards {
     /// The fingerprint of each field after so many of its writes.
     fingerprints: HashMap<FieldId, (usize, u64)>,

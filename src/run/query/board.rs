@@ -108,7 +108,8 @@ impl Run {
     pub fn board_fields(&self, cursor: Pos) -> impl Iterator<Item = FieldId> {
         let declaration = self.declaration_at(cursor);
         let declared = declaration.fields().unwrap_or_default().iter();
-        let is_other = move |&field: &FieldId| declaration.fields().is_none() || declaration.rule(field, &self.index).is_excluded;
+        let is_other =
+            move |&field: &FieldId| declaration.fields().is_none() || declaration.rule(field, &self.index).is_excluded;
         let written = self.index.fields_written_before(cursor).iter().copied();
         declared.filter_map(|field| self.index.fields.find(field.name.as_bytes())).chain(written.filter(is_other))
     }

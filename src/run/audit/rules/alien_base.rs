@@ -4,7 +4,7 @@ use super::{Explanation, Hit, Rule, Step, Teller};
 use crate::record::{Kind, Level};
 use crate::run::{Pos, Row};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct AlienBase {
     found: Option<Pos>,
     highest: u64,

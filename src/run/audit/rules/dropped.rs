@@ -6,7 +6,7 @@ use super::{Explanation, Hit, Rule, Step, Teller};
 use crate::record::{Kind, Level, Op, Shape};
 use crate::value::{Value, fingerprint};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Dropped;
 
 impl Rule for Dropped {

@@ -5,7 +5,7 @@ use crate::record::{Kind, Level, Op, Shape};
 use crate::text::counted;
 use crate::value::{Value, same};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Duplicated;
 
 impl Rule for Duplicated {

@@ -5,7 +5,7 @@ use crate::record::Gone;
 use crate::run::{Pos, Row};
 use crate::text::inert;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FromSource;
 
 impl Rule for FromSource {

@@ -11,7 +11,7 @@ use crate::text::counted;
 use crate::value::diff::Change;
 use crate::value::{Value, fingerprint, show};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LostWrite;
 
 const EQUAL_NUMBERS: u8 = 1;

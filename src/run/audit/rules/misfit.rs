@@ -3,7 +3,7 @@
 use super::{Explanation, Hit, Rule, Step, Teller};
 use crate::record::{Kind, Level};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Misfit;
 
 impl Rule for Misfit {

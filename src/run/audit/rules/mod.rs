@@ -18,7 +18,7 @@ trait Rule: Default {
 /// Lists the rules without dynamic dispatch, since each sees every entry.
 macro_rules! rules {
     ($($file:ident::$rule:ident,)*) => {
-        #[derive(Default)]
+        #[derive(Clone, Default)]
         pub(super) struct Rules {
             $($file: $file::$rule,)*
         }

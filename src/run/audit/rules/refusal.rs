@@ -7,7 +7,7 @@ use crate::record::{Kind, Level, Op, Outcome};
 use crate::run::index::slot;
 use crate::run::{FieldId, NOBODY, Pos, WriterId};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Refusal {
     first_in_superstep: HashMap<(FieldId, u64), Pos>,
     /// A base above a refused one shows that its writer read again. These need no rewinding, as order plays no part.

@@ -5,7 +5,7 @@ use crate::record::{Kind, Level, SourceFinding};
 use crate::run::audit::teller::writer_name;
 use crate::run::{Index, Pos, Row};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SeqOrder {
     previous: Option<u64>,
     first_gap: Option<Pos>,

@@ -3,7 +3,7 @@
 use super::{Explanation, Hit, Rule, Step, Teller};
 use crate::record::{Kind, Level, Op};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct StaleWrite;
 
 impl Rule for StaleWrite {

@@ -8,7 +8,7 @@ use crate::record::{Kind, Level};
 use crate::run::{FieldId, Pos};
 use crate::text::inert;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct UnknownField {
     reported: HashMap<FieldId, Pos>,
     /// The first entry to set a field with each bare name.

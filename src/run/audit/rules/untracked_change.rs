@@ -4,7 +4,7 @@ use super::{Explanation, Hit, Rule, Step, Teller};
 use crate::record::{Kind, Level};
 use crate::run::Pos;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct UntrackedChange {
     /// Snapshots before this are the initial state.
     first_write: Option<Pos>,

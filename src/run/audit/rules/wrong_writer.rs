@@ -7,7 +7,7 @@ use crate::record::{Kind, Level};
 use crate::run::{FieldId, NOBODY, Pos, WriterId};
 use crate::text::{inert, listed};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct WrongWriter {
     first: HashMap<(FieldId, WriterId), Pos>,
 }
