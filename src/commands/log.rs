@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use anyhow::Result;
-use regex::Regex;
+use regex::bytes::Regex;
 
 use super::args::Input;
 use super::load::Need;

@@ -1,6 +1,6 @@
 //! How a run gets back to the full record behind an entry.
 
-use regex::Regex;
+use regex::bytes::Regex;
 
 use super::{Place, Record};
 use crate::value::Value;
@@ -26,7 +26,7 @@ pub trait Reader: Send {
     /// Exports a plain write under this seq and version, if its values can just be copied. Otherwise returns false.
     fn copy_out(&mut self, place: Place, seq: u64, version: u64, out: &mut Vec<u8>) -> bool;
 
-    /// False only if no text in the record can match a pattern that has no anchors.
+    /// False only if no text in the record can match a pattern that has no anchors. One reader serves one pattern.
     fn may_match(&mut self, place: Place, pattern: &Regex) -> bool;
 }
 

@@ -5,6 +5,7 @@
 mod findings;
 mod generate;
 mod replay;
+mod search;
 mod simulation;
 mod subject;
 mod values;

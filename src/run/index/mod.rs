@@ -8,6 +8,7 @@ mod rows;
 mod whole_board;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use chain::Chain;
@@ -18,7 +19,7 @@ pub use row::{FieldId, NO_FIELD, NOBODY, Pos, Row, WriterId};
 use rows::Rows;
 
 use super::fold;
-use crate::record::{Act, Gone, Op, Outcome, Outline, Reader, Shape};
+use crate::record::{Act, Gone, Op, Outcome, Outline, Place, Reader, Shape};
 use crate::value::Value;
 
 /// Entries are counted by writer in stretches of this length, for drawing long runs.
@@ -43,13 +44,14 @@ pub struct Index {
     /// The offset and version of the last accepted write line.
     last_version: Option<(u64, u64)>,
     last_seq: u64,
+    has_whole_boards: bool,
     boards: whole_board::Boards,
 }
 
 #[derive(Clone, Default)]
 struct Field {
     /// Accepted writes.
-    writes: Vec<Pos>,
+    writes: SmallVec<[Pos; 4]>,
     chain: Option<Box<Chain>>,
 }
 
@@ -87,6 +89,24 @@ impl Index {
     #[inline]
     pub fn writer(&self, pos: Pos) -> WriterId {
         self.rows.word(pos, row::WRITER_WORD) as WriterId
+    }
+
+    #[inline]
+    pub fn field(&self, pos: Pos) -> FieldId {
+        self.rows.word(pos, row::FIELD_WORD) as FieldId
+    }
+
+    #[inline]
+    pub fn place(&self, pos: Pos) -> Place {
+        Place {
+            offset: self.rows.word(pos, 0),
+            len: self.rows.word(pos, 1) as u32,
+            check: self.rows.word(pos, 2) as u16,
+        }
+    }
+
+    pub fn has_whole_boards(&self) -> bool {
+        self.has_whole_boards
     }
 
     /// The highest seq, or 0.

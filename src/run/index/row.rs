@@ -31,6 +31,7 @@ pub struct Row {
 
 pub(super) const WORDS: usize = 12;
 pub(super) const WRITER_WORD: usize = 7;
+pub(super) const FIELD_WORD: usize = 8;
 
 impl Row {
     pub const VERSION_GIVEN: u8 = 1;

@@ -87,7 +87,7 @@ impl Rows {
     }
 
     /// One word of a row, which takes one trip to memory where the whole row takes several.
-    #[inline]
+    #[inline(always)]
     pub fn word(&self, pos: Pos, nth: usize) -> u64 {
         match self.blocks.get(pos as usize / BLOCK) {
             Some(block) => {

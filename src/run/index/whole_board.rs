@@ -20,6 +20,7 @@ impl Index {
         let Ok(Record { body: Body::State(board), .. }) = reader.record(line.place, None) else {
             return self.push_as_it_is(line, reader);
         };
+        self.has_whole_boards = true;
         let (mut changes, mut present, is_accepted) = (Vec::new(), Vec::new(), line.outcome == Outcome::Accepted);
         for (name, value) in &board {
             let (field, new) = (self.fields.intern(Some(name.as_bytes())), fingerprint(value));

@@ -3,12 +3,12 @@
 use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Result, anyhow, bail};
-use regex::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 
 use super::Progress;
-use crate::record::{Act, Kind, Op, Part};
+use crate::record::{Act, Kind, Op};
 use crate::run::index::Names;
-use crate::run::{NO_FIELD, Pos, Row, Run, Values};
+use crate::run::{NO_FIELD, Pos, Run, Values};
 use crate::value::Value;
 
 /// Each list is a choice of alternatives, and an empty one allows anything.
@@ -149,13 +149,10 @@ impl Filter {
         let mut passed = Vec::new();
         for (done, pos) in range.clone().enumerate() {
             progress.at(done, range.len())?;
-            if !self.writers.is_empty() && !writers.contains(&index.writer(pos)) {
-                continue;
-            }
-            let row = index.row(pos);
-            if (self.fields.is_empty() || fields.contains(&row.field))
+            if (self.writers.is_empty() || writers.contains(&index.writer(pos)))
+                && (self.fields.is_empty() || fields.contains(&index.field(pos)))
                 && (self.kinds.is_empty() || self.has_kind(run, pos))
-                && search.passes(&row)
+                && search.passes(pos)
             {
                 passed.push(pos);
             }
@@ -193,30 +190,37 @@ impl<'a> Search<'a> {
     }
 
     #[inline]
-    fn passes(&mut self, row: &Row) -> bool {
+    fn passes(&mut self, pos: Pos) -> bool {
         if self.pattern.is_none() && self.filter.tags.is_empty() {
             return true;
         }
         let Values { index, reader } = &mut self.values;
-        if self.is_unanchored && self.pattern.as_ref().is_some_and(|pattern| !reader.may_match(row.place, pattern)) {
-            let is_unnamed_delete = row.has(Row::FROM_STATE) && row.op() == Some(Op::Delete);
-            if !is_unnamed_delete {
-                return false;
-            }
+        // A whole-board line does not name the fields that it deletes.
+        let is_unnamed_delete = || index.has_whole_boards() && index.row(pos).op() == Some(Op::Delete);
+        if let Some(pattern) = self.pattern.as_ref().filter(|_| self.is_unanchored)
+            && !reader.may_match(index.place(pos), pattern)
+            && !is_unnamed_delete()
+        {
+            return false;
         }
+        let row = index.row(pos);
         let field = (row.field != NO_FIELD).then(|| index.fields.get(row.field));
         let names = [Some(index.writers.get(row.writer)), field];
-        let by_name =
-            self.pattern.as_ref().is_none_or(|pattern| names.into_iter().flatten().any(|name| pattern.is_match(name)));
+        let by_name = self
+            .pattern
+            .as_ref()
+            .is_none_or(|pattern| names.into_iter().flatten().any(|name| pattern.is_match(name.as_bytes())));
         if by_name && self.filter.tags.is_empty() {
             return true;
         }
-        let value = (row.act != Act::Read)
-            .then(|| reader.value(row.place, field.unwrap_or_default(), Part::Written, usize::MAX));
+        let value = (row.act != Act::Read).then(|| self.values.written(&row, usize::MAX));
         value.and_then(Result::ok).flatten().is_some_and(|value| {
             self.filter.allows_tags_of(&value)
                 && (by_name
-                    || self.pattern.as_ref().is_some_and(|pattern| any_text(&value, &|text| pattern.is_match(text))))
+                    || self
+                        .pattern
+                        .as_ref()
+                        .is_some_and(|pattern| any_text(&value, &|text| pattern.is_match(text.as_bytes()))))
         })
     }
 }

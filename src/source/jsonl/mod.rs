@@ -10,6 +10,7 @@ mod members;
 pub mod pattern;
 mod scan;
 pub mod store;
+mod window;
 
 use decode::{Decoder, Lines};
 use dialect::Dialect;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
 use parking_lot::RwLock;
-use regex::Regex;
+use regex::bytes::Regex;
 
 use super::decode::{overlaps, place, source_finding};
 use super::dialect::Dialect;
@@ -14,8 +14,8 @@ use super::keys::Key;
 use super::locate::{Located, Locator};
 use super::members::{self, Line, Members};
 use super::scan::{Token, quick_hash};
+use super::window::{Lookahead, Window};
 use crate::record::{Act, Body, Gone, Op, Part, Place, Reader, Record, Store};
-use crate::source::bytes::read_at;
 use crate::value::{Map, Value};
 
 /// The files that a log has been through, laid end to end. There is more than one after a rotation.
@@ -77,40 +77,13 @@ struct LineReader {
     /// line for one field, and splitting each again for every field would take quadratic time.
     in_long_lines: HashMap<(u64, u64), Place>,
     times_of_long_lines: HashMap<u64, Option<Value>>,
+    next_escape: Lookahead,
+    next_match: Lookahead,
 }
 
 const LONG_LINE: u32 = 2 << 10;
 
 type Inner = HashMap<String, Token>;
-
-/// Bytes of the store. It widens while reads move steadily forward.
-#[derive(Default)]
-struct Window {
-    bytes: Vec<u8>,
-    offset: u64,
-    filled: usize,
-    ahead: usize,
-}
-
-impl Window {
-    const MOST_AHEAD: usize = 128 << 10;
-
-    fn get(&self, place: Place) -> Option<&[u8]> {
-        let start = usize::try_from(place.offset.checked_sub(self.offset)?).ok()?;
-        self.bytes[..self.filled].get(start..start.checked_add(place.len as usize)?)
-    }
-
-    fn fill(&mut self, place: Place, file: &File, origin: u64) {
-        let follows_on = (self.offset..self.offset + self.filled as u64 + 2048).contains(&place.offset);
-        self.ahead = if follows_on { (self.ahead * 2).clamp(1024, Window::MOST_AHEAD) } else { 0 };
-        let length = place.len as usize + self.ahead;
-        if self.bytes.len() < length {
-            self.bytes.resize(length, 0);
-        }
-        self.offset = place.offset;
-        self.filled = read_at(file, &mut self.bytes[..length], place.offset - origin).unwrap_or(0);
-    }
-}
 
 impl LineReader {
     fn load(&mut self, wanted: Place) -> Result<&[u8], Gone> {
@@ -260,10 +233,12 @@ impl Reader for LineReader {
     }
 
     fn may_match(&mut self, place: Place, pattern: &Regex) -> bool {
-        // A long line may be many entries, and is not worth searching once for each.
-        let Some(Ok(bytes)) = (place.len <= LONG_LINE).then(|| self.load(place)) else { return true };
-        let is_literal = bytes.starts_with(b"{\"") && memchr::memchr(b'\\', bytes).is_none();
-        !is_literal || simdutf8::basic::from_utf8(bytes).map_or(true, |line| pattern.is_match(line))
+        if self.window.onward(place).is_none() && self.load(place).is_err() {
+            return true;
+        }
+        let Some(onward) = self.window.onward(place).filter(|json| json.starts_with(b"{\"")) else { return true };
+        self.next_escape.may_be_in(place, onward, |bytes| memchr::memchr(b'\\', bytes).map(|at| at..at + 1))
+            || self.next_match.may_be_in(place, onward, |bytes| pattern.find(bytes).map(|found| found.range()))
     }
 }
 
