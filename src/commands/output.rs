@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
 
@@ -45,9 +46,13 @@ pub fn in_parallel(
 ) -> Result<()> {
     const PIECE: usize = 4096;
     let pieces = range.len().div_ceil(PIECE);
+    // Pieces are much alike, so the last one's length saves growing the next.
+    let length = AtomicUsize::new(0);
     let piece = |nth: usize| {
-        let (start, mut text) = (range.start + nth * PIECE, Vec::new());
-        format(start..range.end.min(start + PIECE), &mut text).map(|()| text)
+        let (start, mut text) = (range.start + nth * PIECE, Vec::with_capacity(length.load(Relaxed) / 8 * 9));
+        format(start..range.end.min(start + PIECE), &mut text)?;
+        length.store(text.len(), Relaxed);
+        anyhow::Ok(text)
     };
     if pieces <= 1 {
         return (0..pieces).try_for_each(|nth| Ok(out.write_all(&piece(nth)?)?));

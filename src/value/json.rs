@@ -47,6 +47,7 @@ impl<'a> Object<'a> {
         Object { out, empty: true }
     }
 
+    #[inline(always)]
     fn key(&mut self, key: &str) {
         if !std::mem::take(&mut self.empty) {
             self.out.push(b',');
@@ -61,6 +62,7 @@ impl<'a> Object<'a> {
         self.out.push(b':');
     }
 
+    #[inline(always)]
     pub fn member(&mut self, key: &str, value: &(impl Serialize + ?Sized)) -> &mut Self {
         self.key(key);
         write(value, self.out);
@@ -68,6 +70,7 @@ impl<'a> Object<'a> {
     }
 
     /// A member whose value, if any, is inert JSON already.
+    #[inline(always)]
     pub fn raw(&mut self, key: &str, json: Option<&[u8]>) -> &mut Self {
         if let Some(json) = json {
             self.key(key);
@@ -76,6 +79,7 @@ impl<'a> Object<'a> {
         self
     }
 
+    #[inline(always)]
     pub fn optional(&mut self, key: &str, value: &Option<impl Serialize>) -> &mut Self {
         match value {
             Some(value) => self.member(key, value),

@@ -64,7 +64,7 @@ impl Races {
         let index = values.index;
         let blindness = Blindness::of(values, pos, row)?;
         // A base says nothing of versions from before the field's count began again.
-        let since = field.recounts.last().filter(|_| row.base.is_some()).map_or(0, |&pos| pos);
+        let since = if row.base.is_some() { field.recount } else { 0 };
         let proof = |earlier: Pos| blindness.missed(index, earlier).filter(|_| earlier >= since);
         let missed = |&earlier: &Pos| proof(earlier).is_some();
         let writes = &index.writes(row.field)[..field.count as usize];

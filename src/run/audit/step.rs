@@ -34,8 +34,8 @@ pub(super) struct FieldState {
     /// The latest write that is not by the last one's writer.
     pub last_foreign: Option<Pos>,
     pub holds: Outline,
-    /// Each write whose version is below the one before it, as when a field is deleted and made anew.
-    pub recounts: Vec<Pos>,
+    /// The latest write whose version is below the one before it, as when a field is deleted and made anew; or 0.
+    pub recount: Pos,
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ impl FieldState {
             self.last_foreign = Some(last.pos);
         }
         if self.last.is_some_and(|last| row.version < last.version) {
-            self.recounts.push(pos);
+            self.recount = pos;
         }
         self.last = Some(Written { pos, writer: row.writer, version: row.version });
         self.holds = if op.folds() { index.held(row.field, self.count).outline } else { row.value };
@@ -62,8 +62,12 @@ impl FieldState {
 
     pub fn rewind(&mut self, index: &Index, field: FieldId, len: Pos) {
         let writes = index.writes_before(field, len);
-        self.recounts.truncate(self.recounts.partition_point(|&pos| pos < len));
-        *self = FieldState { recounts: std::mem::take(&mut self.recounts), ..FieldState::default() };
+        let falls = |pair: &&[Pos]| index.row(pair[1]).version < index.row(pair[0]).version;
+        let earlier_recount = || writes.windows(2).rfind(falls).map_or(0, |pair| pair[1]);
+        *self = FieldState {
+            recount: if self.recount < len { self.recount } else { earlier_recount() },
+            ..FieldState::default()
+        };
         if let [earlier @ .., last] = writes {
             let row = index.row(*last);
             self.count = earlier.len() as u32;

@@ -1,6 +1,7 @@
 //! A write went to a field that is not declared or, where none are, to one that looks like a misspelling.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Explanation, Hit, Rule, Step, Teller};
@@ -18,28 +19,34 @@ pub struct UnknownField {
 
 /// A hash of a name without its letter case, its doubled letters, and separators that stand next to a letter.
 fn bare(name: &str) -> u64 {
-    let mut bare = String::with_capacity(name.len());
-    let is_separator = |c: char| matches!(c, '-' | '_' | ' ');
+    let mut bare = SmallVec::<[u8; 64]>::new();
+    let mut last = None;
     let mut rest = name;
     while let Some(first) = rest.chars().next() {
-        let after_separators = rest.trim_start_matches(is_separator);
-        if after_separators.len() < rest.len() {
-            if !bare.ends_with(char::is_alphabetic) && !after_separators.starts_with(char::is_alphabetic) {
-                bare.push_str(&rest[..rest.len() - after_separators.len()]);
+        let (separators, after) = rest.split_at(rest.bytes().take_while(|byte| b"-_ ".contains(byte)).count());
+        if !separators.is_empty() {
+            if !last.is_some_and(char::is_alphabetic) && !after.starts_with(char::is_alphabetic) {
+                bare.extend_from_slice(separators.as_bytes());
+                last = None;
             }
-            rest = after_separators;
+            rest = after;
             continue;
         }
         // A character without case, such as a Chinese one, is a word: doubling it makes another name.
         let is_letter = first.is_lowercase() || first.is_uppercase();
-        for lower in first.to_lowercase() {
-            if !(is_letter && bare.ends_with(lower)) {
-                bare.push(lower);
+        let mut keep = |lower: char| {
+            if last.replace(lower) != Some(lower) || !is_letter {
+                bare.extend(lower.encode_utf8(&mut [0; 4]).bytes());
             }
+        };
+        if first.is_ascii() {
+            keep(first.to_ascii_lowercase())
+        } else {
+            first.to_lowercase().for_each(keep)
         }
         rest = &rest[first.len_utf8()..];
     }
-    xxh3_64(bare.as_bytes())
+    xxh3_64(&bare)
 }
 
 impl Rule for UnknownField {
