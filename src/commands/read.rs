@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
@@ -26,7 +25,7 @@ impl Shared {
         ensure!(self.log.as_os_str() != "-", "a shared board needs a file, not standard input; name one");
         // By default a file size limit kills the process before it can take back half a line.
         #[cfg(unix)]
-        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default())?;
         Ok(Board::at(&self.log))
     }
 }
