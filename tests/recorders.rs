@@ -80,6 +80,16 @@ fn threads_write_whole_lines_in_seq_order() {
 }
 
 #[test]
+#[cfg(unix)]
+#[ignore = "needs python3"]
+fn forked_processes_go_on_with_one_run() {
+    let log = record(EXERCISES[0], "", &["once", "processes"]);
+    assert_eq!(rows("runs", &log).len(), 2);
+    assert_eq!(rows("state", &log), [json!({"n": 6001})]);
+    assert_eq!(findings(&log), [""; 0]);
+}
+
+#[test]
 #[ignore = "needs python3 and node"]
 fn running_again_starts_a_new_run() {
     for script in EXERCISES {

@@ -20,13 +20,13 @@ const MAX_DEPTH = 250; // boardwatch reads 256 levels, the line itself included.
  * @property {"set" | "append" | "add" | "merge" | "reduce" | "delete"} [op]
  * @property {number} [base] The version the writer had read.
  * @property {number} [version] The version this write made.
- * @property {boolean} [accepted] False if the board refused the write.
+ * @property {boolean | "pending" | null} [accepted] False if the board refused the write.
  * @property {number | string} [superstep] Shared by writes that ran in parallel.
  * @property {unknown} [result] With "reduce": the field's value afterwards.
  * @property {string} [note]
  */
 
-/** Appends one run to a log, and never throws. Each worker thread that makes one records a run of its own. */
+/** Appends one run to a log, and never throws. Each process or worker thread that makes one records a run of its own. */
 export class Recorder {
   #path;
   #clock;
@@ -59,9 +59,9 @@ export class Recorder {
    * @param {WriteOptions} [options]
    */
   write(writer, field, value, options) {
-    const { accepted = true, note, ...more } = options ?? {};
+    const { accepted, note, ...more } = options ?? {};
     const entry = { writer: name(writer), field: name(field), ...(more.op === "delete" ? {} : { value }) };
-    this.#entry(entry, { ...more, accepted: accepted ? undefined : false }, note);
+    this.#entry(entry, { ...more, accepted: accepted === "pending" ? accepted : (accepted ?? true) ? undefined : false }, note);
   }
 
   /**

@@ -13,7 +13,9 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import mmap
 import os
+import struct
 import sys
 import threading
 import time
@@ -26,22 +28,30 @@ from decimal import Decimal
 from enum import Enum
 from typing import Literal
 
+if sys.platform != "win32":
+    import fcntl
+
 Op = Literal["set", "append", "add", "merge", "reduce", "delete"]
 
 MAX_DEPTH = 250  # boardwatch reads 256 levels, the line itself included.
+COUNTERS = struct.Struct("q?64p")  # The last seq, whether the run has begun, and its `run` member.
 
 
 class Recorder:
-    """Appends one run to a log. Threads may share it, and it never raises."""
+    """Appends one run to a log. Threads and forked processes may share it, and it never raises."""
 
     def __init__(self, path: str | os.PathLike[str], clock: Callable[[], object] | None = time.time) -> None:
         """`clock` gives each entry's time; None leaves times out."""
         self._path = os.path.abspath(path)
         self._clock = clock
         self._lock = threading.RLock()
-        self._seq = 0
-        self._run: str | None = None
+        self._counters = mmap.mmap(-1, COUNTERS.size)  # Memory that forked processes share.
+        self._has_forked = False
         self._warned = False
+        if sys.platform != "win32":
+            os.register_at_fork(
+                before=self._fork, after_in_parent=self._lock.release, after_in_child=self._lock.release
+            )
 
     def declare(self, fields: Iterable[str] | Mapping[str, Mapping[str, object]]) -> None:
         """Names the fields, once and first: ["a", "b"], or {"a": {"reducer": "append", "owner": "me"}}."""
@@ -56,7 +66,7 @@ class Recorder:
         op: Op | None = None,
         base: int | None = None,
         version: int | None = None,
-        accepted: bool = True,
+        accepted: bool | Literal["pending"] | None = True,
         superstep: int | str | None = None,
         note: str | None = None,
         **more: object,
@@ -67,8 +77,8 @@ class Recorder:
             entry["value"] = value
         if "result" in more:
             entry["result"] = more.pop("result")
-        refused = None if accepted else False
-        self._entry(entry, dict(more, op=op, base=base, version=version, accepted=refused, superstep=superstep), note)
+        outcome = accepted if accepted in (None, "pending") else None if accepted else False
+        self._entry(entry, dict(more, op=op, base=base, version=version, accepted=outcome, superstep=superstep), note)
 
     def read(self, writer: str, field: str | None = None, *, note: str | None = None) -> None:
         """With no field, the writer read the whole board."""
@@ -82,23 +92,29 @@ class Recorder:
         entry.update((key, value) for key, value in optional.items() if value is not None and key != "seq")
         self._append(_json(entry), numbered=True)
 
+    def _fork(self) -> None:
+        self._lock.acquire()
+        self._has_forked = True
+
     def _append(self, members: str, *, numbered: bool) -> None:
-        with self._lock:
-            self._seq += numbered
-            seq = f'"seq": {self._seq}, ' if numbered else ""
-            try:
+        try:
+            with self._lock, open(self._path, "ab") as log:
+                if sys.platform != "win32" and self._has_forked:
+                    fcntl.flock(log, fcntl.LOCK_EX)
+                count, has_begun, run = COUNTERS.unpack(self._counters)
                 last = _last_byte(self._path)
-                if self._run is None:
+                if last and not has_begun:
                     # A name keeps this run apart from those already in the file.
-                    self._run = f'"run": "{time.strftime("%Y%m%d-%H%M%S")}-{os.urandom(3).hex()}", ' if last else ""
+                    run = f'"run": "{time.strftime("%Y%m%d-%H%M%S")}-{os.urandom(3).hex()}", '.encode()
+                COUNTERS.pack_into(self._counters, 0, count + numbered, True, run)
+                seq = f'"seq": {count + 1}, ' if numbered else ""
                 fresh = "" if last in b"\n" else "\n"
-                with open(self._path, "ab") as log:
-                    log.write(f"{fresh}{{{seq}{self._run}{members[1:]}\n".encode(errors="backslashreplace"))
-            except (OSError, ValueError) as error:
-                if not self._warned:
-                    self._warned = True
-                    with suppress(Exception):
-                        sys.stderr.write(f"boardwatch: entries are missing from {self._path}: {error}\n")
+                log.write(f"{fresh}{{{seq}{run.decode()}{members[1:]}\n".encode(errors="backslashreplace"))
+        except (OSError, ValueError) as error:
+            if not self._warned:
+                self._warned = True
+                with suppress(Exception):
+                    sys.stderr.write(f"boardwatch: entries are missing from {self._path}: {error}\n")
 
 
 def _last_byte(path: str) -> bytes:
