@@ -318,3 +318,30 @@ fn simulated_agents_lose_writes_only_without_the_check() {
     let counts = entries.iter().filter(|entry| entry["field"] == "tasks_done" && entry["accepted"] != false);
     assert_eq!(checked.json("state")["tasks_done"], counts.count());
 }
+
+#[test]
+fn a_value_that_looks_like_a_call_for_help_never_passes_for_written() {
+    let log = Log::missing();
+    assert_eq!(log.status("write opt -h --as a"), 2);
+    assert_eq!(log.status("write --as a -- opt -h"), 0);
+    assert_eq!(log.json("read opt")["value"], "-h");
+}
+
+#[test]
+fn a_json_file_with_fields_of_its_own_is_left_alone() {
+    assert_eq!(Log::holding(r#"{"fields": ["name"], "title": "form"}"#).status("write name 1 --as a"), 2);
+    assert_eq!(Log::holding(r#"{"fields": ["name"]}"#).status("write name 1 --as a"), 0);
+}
+
+#[test]
+fn simulated_agents_carry_on_when_their_log_is_rotated() {
+    let log = Log::missing();
+    let mut agents = Command::new(BINARY);
+    let mut agents =
+        agents.arg("simulate").arg(&log.path).args(["--rate=400", "--writes=300", "--agents=20"]).spawn().unwrap();
+    while fs::metadata(&log.path).map_or(0, |file| file.len()) < 8000 && agents.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    fs::rename(&log.path, log.path.with_extension("1")).unwrap();
+    assert!(agents.wait().unwrap().success());
+}

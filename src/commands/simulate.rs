@@ -13,7 +13,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::output::{Out, tell};
 use super::read::Shared;
-use crate::shared::{Board, Declared, Op, Seen, Value, Verdict, Write};
+use crate::shared::{BaseAhead, Board, Declared, Op, Seen, Value, Verdict, Write};
 use crate::text::{counted, grouped};
 
 const COUNTER: &str = "tasks_done";
@@ -186,9 +186,12 @@ impl Agent<'_> {
             return Ok(None);
         }
         let (count, newer) =
-            match world.board.write(Write { base, op: Some(op), ..Write::new(&self.name, field, value) })? {
-                Verdict::Accepted { .. } => (&world.accepted, None),
-                Verdict::Refused(newer) => (&world.refused, Some(newer)),
+            match world.board.write(Write { base, op: Some(op), ..Write::new(&self.name, field, value) }) {
+                Ok(Verdict::Accepted { .. }) => (&world.accepted, None),
+                Ok(Verdict::Refused(newer)) => (&world.refused, Some(newer)),
+                // The log was rotated or emptied while it thought.
+                Err(error) if error.is::<BaseAhead>() => return world.board.read(field, None).map(Some),
+                Err(error) => return Err(error),
             };
         count.fetch_add(1, Relaxed);
         Ok(newer)

@@ -10,6 +10,7 @@ use crate::run::{Log, Run, Settings};
 use crate::source::formats::{NATIVE, is_binary};
 use crate::source::jsonl::keys::Key;
 use crate::source::{Feed, Options, Source, Wanted};
+use crate::value::Map;
 
 const FOREIGN: &str = "it is not a log in boardwatch's own format, so it is left alone; name such a log, or a new file";
 
@@ -50,7 +51,13 @@ fn is_a_log(log: &Log, start: &[u8]) -> bool {
     if log.runs.is_empty() {
         return start.is_empty() || opens_like_ours && log.unfinished.is_some() && log.other_lines.is_empty();
     }
-    opens_like_ours || log.runs.iter().map(|run| run.index.len() as usize).sum::<usize>() >= log.other_lines.len()
+    let entries: usize = log.runs.iter().map(|run| run.index.len() as usize).sum();
+    // Any JSON file may have a list of `fields`.
+    let has_other_keys = |object: Map| object.keys().any(|key| Key::named(key).is_none());
+    if entries == 0 && serde_json::from_slice(start).is_ok_and(has_other_keys) {
+        return false;
+    }
+    opens_like_ours || entries >= log.other_lines.len()
 }
 
 /// A run that started again has an id such as `nightly#2`, so its key is taken from a line.

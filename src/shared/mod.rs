@@ -85,6 +85,21 @@ pub enum Verdict {
     Refused(Seen),
 }
 
+/// The error for a base that no read of this log gave, as when the log was replaced in between.
+#[derive(Debug)]
+pub struct BaseAhead {
+    base: u64,
+    latest: u64,
+}
+
+impl std::fmt::Display for BaseAhead {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "base {} is above the board's version, {}; read the field again", self.base, self.latest)
+    }
+}
+
+impl std::error::Error for BaseAhead {}
+
 impl Board {
     /// Touches nothing yet. The log is created by the first entry.
     pub fn at(path: impl Into<PathBuf>) -> Board {
@@ -137,8 +152,8 @@ impl Board {
             ensure!(op != Some(Op::Reduce), "`reduce` needs your own reducer; work out its result and set that");
             let applied = op.or(turn.summary.reducer(field)?).unwrap_or(Op::Set);
             let latest = turn.summary.version;
-            if let Some(base) = base {
-                ensure!(base <= latest, "base {base} is above the board's version, {latest}; read the field again");
+            if let Some(base) = base.filter(|&base| base > latest) {
+                return Err(BaseAhead { base, latest }.into());
             }
             let is_stale = match base.filter(|_| self.checks) {
                 Some(base) => changed_since(base, turn.version_since(field, base)?),
