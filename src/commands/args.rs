@@ -36,7 +36,17 @@ impl Cli {
     /// Parses the command line, where flags may also stand before the command.
     pub fn read() -> anyhow::Result<Cli> {
         let mut words: Vec<_> = std::env::args_os().collect();
-        let matches = Cli::command().get_matches_from(&words);
+        let is_write = words.get(1).is_some_and(|word| word == "write")
+            && words.iter().any(|word| word == "--as" || word.as_encoded_bytes().starts_with(b"--as="));
+        let matches = match Cli::command().try_get_matches_from(&words) {
+            // Help exits 0, which a script would take for an accepted write.
+            Err(help) if is_write && !help.use_stderr() => {
+                anyhow::bail!(
+                    "nothing was written; give a VALUE such as -h last, after --, or see `boardwatch help write`"
+                )
+            }
+            parsed => parsed.unwrap_or_else(|error| error.exit()),
+        };
         if let Some(at @ 2..) = matches.subcommand_name().and_then(|name| words.iter().position(|word| word == name)) {
             words[1..=at].rotate_right(1);
             return Ok(Cli::parse_from(words));
@@ -109,7 +119,7 @@ pub struct Reading {
     fields: Option<Vec<String>>,
     /// A field's reducer: set, append, add or merge
     #[arg(long, value_name = "FIELD=OP", value_parser = reducer, value_delimiter = ',')]
-    reducer: Vec<(String, Op)>,
+    pub reducer: Vec<(String, Op)>,
     /// Where the log keeps our keys, as in writer=ctx.who,field=change.name
     #[arg(long, value_name = "KEY=PATH", value_parser = pair, value_delimiter = ',')]
     map: Vec<(String, String)>,
@@ -137,6 +147,18 @@ fn reducer(text: &str) -> Result<(String, Op), String> {
 }
 
 impl Reading {
+    /// The arguments that read a source this way again, apart from the run.
+    pub fn arguments(&self) -> Vec<String> {
+        let mut flags: Vec<(&str, String)> = Vec::new();
+        flags.extend(self.fields.iter().map(|names| ("--fields", names.join(","))));
+        flags.extend(self.reducer.iter().map(|(field, op)| ("--reducer", format!("{field}={}", op.name()))));
+        flags.extend(self.map.iter().map(|(key, path)| ("--map", format!("{key}={path}"))));
+        flags.extend(self.pattern.iter().map(|pattern| ("--pattern", pattern.to_string())));
+        flags.extend(self.format_in.iter().map(|format| ("--format-in", format.clone())));
+        let joined = flags.into_iter().map(|(flag, value)| format!("{flag}={value}"));
+        joined.chain(self.no_split.then(|| "--no-split".into())).collect()
+    }
+
     pub fn options(&self) -> Options {
         Options {
             format: self.format_in.clone(),

@@ -74,7 +74,7 @@ pub fn run(args: &Args, out: &mut Out) -> Result<bool> {
         }
         let printed = match format {
             Format::Text => print_text(&loaded.log, runs, args.summary, out),
-            Format::Markdown => report::write(&loaded, runs, args.summary, out),
+            Format::Markdown => report::write(&loaded, &args.input.reading, runs, args.summary, out),
             Format::Json => {
                 caveats(runs).into_iter().for_each(tell);
                 if args.summary { Ok(()) } else { print_json(&loaded, runs, is_folder, out) }

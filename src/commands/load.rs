@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use super::args::{Input, Reading, source_at};
 use super::output::tell;
 use crate::record::Damage;
-use crate::run::{Log, Pos, Run, Settings};
+use crate::run::{Log, Pos, Run, Settings, nearest};
 use crate::source::folder::logs_in;
 use crate::source::{Feed, Source, Status, Wanted};
 use crate::text::counted;
@@ -84,7 +84,18 @@ impl Loaded {
             loaded.catch_up(&mut feed)?;
         }
         loaded.announce(need)?;
+        if !matches!(need, Need::BoardAt(_) | Need::List) {
+            reading.reducer.iter().for_each(|(field, _)| loaded.tell_if_unused(field));
+        }
         Ok(loaded)
+    }
+
+    fn tell_if_unused(&self, reduced: &str) {
+        let used = || self.log.runs.iter().flat_map(|run| run.index.fields.used());
+        if !used().any(|name| name == reduced) {
+            let guess = nearest(reduced, used()).map(|near| format!("; did you mean \"{near}\"?"));
+            tell(format!("--reducer does nothing for \"{reduced}\", which no entry has{}", guess.unwrap_or_default()));
+        }
     }
 
     pub fn catch_up(&mut self, feed: &mut Feed) -> Result<()> {

@@ -10,7 +10,7 @@ use super::args::Input;
 use super::load::Need;
 use super::output::{Out, VALUE_COLUMNS, in_parallel, tell};
 use crate::describe;
-use crate::record::{Body, Kind, Op, Record};
+use crate::record::{Body, Op, Record};
 use crate::run::audit::repeated_seq;
 use crate::run::index::Names;
 use crate::run::query::{Filter, Progress, SeqRange, smart_case};
@@ -20,15 +20,15 @@ use crate::text::{counted, inert, pad, width};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only entries on this field
+    /// Only entries on these fields, as in a,b
     #[arg(long)]
     field: Vec<String>,
-    /// Only entries by this writer
+    /// Only entries by these writers, as in a,b
     #[arg(long)]
     writer: Vec<String>,
     /// Only entries with a finding of this kind
     #[arg(long, value_delimiter = ',')]
-    kind: Vec<Kind>,
+    kind: Vec<String>,
     /// Only these seqs, as in 10..20, 10.. or ..20
     #[arg(long, value_name = "RANGE")]
     seq: Option<SeqRange>,
@@ -50,8 +50,9 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut Out) -> Result<()> {
     let Args { field: fields, writer: writers, kind: kinds, seq: seqs, tag: tags, search: pattern, .. } = args;
-    let (fields, writers, kinds, tags) = (fields.clone(), writers.clone(), kinds.clone(), tags.clone());
-    let filter = Filter { writers, fields, kinds, seqs: seqs.clone(), tags, pattern: pattern.clone() };
+    let (fields, writers, tags) = (fields.clone(), writers.clone(), tags.clone());
+    let mut filter = Filter { writers, fields, kinds: Vec::new(), seqs: seqs.clone(), tags, pattern: pattern.clone() };
+    kinds.iter().try_for_each(|kind| filter.allow_kinds(kind))?;
     let need = if args.input.json && filter.kinds.is_empty() { Need::Board } else { Need::Findings };
     let printer = Printer { filter, json: args.input.json };
     if args.follow {
@@ -62,8 +63,14 @@ pub fn run(args: &Args, out: &mut Out) -> Result<()> {
         return print_other_lines(&loaded.log, out);
     }
     let Some(run) = loaded.run()? else { return Ok(()) };
-    let fields = printer.filter.fields.iter().map(|name| run.field_named(name));
-    let writers = printer.filter.writers.iter().map(|name| run.writer_named(name));
+    let fields =
+        printer.filter.fields.iter().flat_map(|list| run.index.fields.listed(list)).map(|name| run.field_named(name));
+    let writers = printer
+        .filter
+        .writers
+        .iter()
+        .flat_map(|list| run.index.writers.listed(list))
+        .map(|name| run.writer_named(name));
     fields.chain(writers).filter_map(Result::err).for_each(|error| tell(error.to_string()));
     printer.opening(run, out)?;
     let shown = std::sync::atomic::AtomicUsize::new(0);

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use super::args::Reading;
 use super::check::{caveats, verdict};
 use super::load::Loaded;
 use super::output::{Out, in_parallel};
@@ -26,11 +27,11 @@ fn code(text: &str) -> String {
 
 /// A word that a shell will take as it is.
 fn shell_word(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=,".contains(c));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
-pub fn write(loaded: &Loaded, runs: &[Run], only_summary: bool, out: &mut Out) -> Result<()> {
+pub fn write(loaded: &Loaded, reading: &Reading, runs: &[Run], only_summary: bool, out: &mut Out) -> Result<()> {
     let Loaded { name, log, status, .. } = loaded;
     writeln!(out, "# Audit of {}\n", code(name))?;
     writeln!(out, "{}, read as {}. **{}**\n", describe::bytes(status.total), status.format, verdict(log, runs))?;
@@ -53,7 +54,8 @@ pub fn write(loaded: &Loaded, runs: &[Run], only_summary: bool, out: &mut Out) -
         let of_run = if several { format!(" of run {}", code(&run.id)) } else { String::new() };
         let chosen = if several { format!(" --run {}", shell_word(&run.id)) } else { String::new() };
         let source = if *name == Source::Stdin.name() { "-".into() } else { shell_word(name) };
-        let command = format!("boardwatch {source}{chosen}");
+        let flags: String = reading.arguments().iter().map(|word| format!(" {}", shell_word(word))).collect();
+        let command = format!("boardwatch {source}{flags}{chosen}");
         let folded = run.folded_findings();
         writeln!(out, "\n## Findings{of_run}{}", if folded.is_empty() { "\n\nNone." } else { "" })?;
         in_parallel(out, 0..folded.len(), |range, text| {

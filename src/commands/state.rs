@@ -30,7 +30,7 @@ pub fn run(args: &Args, out: &mut Out) -> Result<()> {
     let Some(real) = loaded.run()? else { return Ok(writeln!(out, "{}", if args.input.json { "{}" } else { EMPTY })?) };
     let other = args.what_if.as_ref().map(|rule| real.what_if(rule, &Progress::default())).transpose()?;
     if let Some(rule) = &args.what_if {
-        tell(format!("the board if {rule}. {}", WhatIf::CAVEAT));
+        tell(format!("the board if {rule}. {}", rule.caveat(real)));
     }
     let run = other.as_ref().unwrap_or(real);
     let cursor = cursor(run, args.at);

@@ -36,6 +36,11 @@ impl Run {
         self.arrivals.is_cut_short || !self.index.is_empty()
     }
 
+    /// Where its latest line is in the source. Entries that come from now on are further.
+    pub fn latest_offset(&self) -> u64 {
+        self.arrivals.previous.map_or(0, |(offset, _)| offset)
+    }
+
     /// Whether the run goes on to `seq` or past it.
     pub fn reaches(&self, seq: u64) -> bool {
         self.arrivals.is_cut_short || seq <= self.index.last_seq()

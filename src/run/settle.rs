@@ -29,7 +29,8 @@ impl Late {
 }
 
 impl Run {
-    pub(super) fn is_settled(&self) -> bool {
+    /// Whether every entry is in its place and audited.
+    pub fn is_settled(&self) -> bool {
         self.late.rows.is_empty() && (self.skip_audit || self.audit.audited() == self.index.len())
     }
 

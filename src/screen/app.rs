@@ -13,8 +13,12 @@ use super::state::{Alternative, Bookmark, Motion, Playback, Selection};
 use super::theme::Theme;
 use super::views::{self, Opened};
 use crate::live::{Live, Notify, SharedLog};
-use crate::run::{FieldId, Log, NO_FIELD, Pos, Run, Settings};
+use crate::run::{FieldId, Log, NO_FIELD, Pos, Row, Run, Settings};
 use crate::source::{Options, Source, Status, Wanted};
+use crate::text::{clip, inert};
+
+/// Enough for most tracebacks.
+const LAST_WORDS: usize = 30;
 
 #[derive(Clone)]
 pub enum Start {
@@ -74,6 +78,8 @@ pub(super) struct State {
     pub is_run_chosen: bool,
     runs_seen: usize,
     pub position: Bookmark,
+    /// The user named a seq and not one of its entries.
+    pub is_at_whole_seq: bool,
     pub playback: Playback,
     pub focus: Pane,
     /// The field selected on the board, by name.
@@ -106,6 +112,7 @@ impl State {
             run,
             runs_seen: 0,
             position: at.map(Bookmark::seq).unwrap_or_default(),
+            is_at_whole_seq: at.is_some(),
             playback: Playback::new(
                 if is_lesson || at.is_some() { Motion::Paused } else { Motion::Following },
                 is_lesson,
@@ -132,19 +139,30 @@ impl State {
     /// Moves the cursor, which then stays put.
     pub fn go(&mut self, run: &Run, cursor: Pos) {
         self.position = Bookmark::at(run, cursor.min(run.index.len()));
-        (self.playback.motion, self.detail_scroll) = (Motion::Paused, 0);
+        (self.playback.motion, self.detail_scroll, self.is_at_whole_seq) = (Motion::Paused, 0, false);
     }
 
     /// Moves the cursor forward by itself, as far as `cursor` or the first reason to stop.
     pub fn advance(&mut self, run: &Run, cursor: Pos) {
         let from = self.position.cursor(run);
         match self.playback.first_stop(run, from..cursor.max(from)) {
-            Some((pos, reason)) => {
-                self.go(run, pos + 1);
-                self.message = Some(format!("Stopped: {reason}. Space plays on, End follows live."));
-            }
-            None => self.position = Bookmark::at(run, cursor),
+            Some((pos, reason)) => self.stop(run, pos + 1, &reason),
+            None => (self.position, self.is_at_whole_seq) = (Bookmark::at(run, cursor), false),
         }
+    }
+
+    fn stop(&mut self, run: &Run, cursor: Pos, reason: &str) {
+        self.go(run, cursor);
+        self.message = Some(format!("Stopped: {reason}. Space plays on, End follows live."));
+    }
+
+    /// The entry to explain: the one under the cursor or, for a whole seq, the one with its worst finding.
+    pub fn explained(&self, run: &Run, cursor: Pos) -> Option<(Pos, Row)> {
+        let last = cursor.checked_sub(1)?;
+        let first = if self.is_at_whole_seq { run.index.entries_at(run.index.row(last).seq).start } else { last };
+        let worst = run.audit.findings_in(first..cursor).iter().max_by_key(|finding| finding.level);
+        let pos = worst.map_or(last, |finding| finding.pos);
+        Some((pos, run.index.row(pos)))
     }
 
     pub fn show_run(&mut self, id: String, is_chosen: bool) {
@@ -154,8 +172,10 @@ impl State {
 
     fn choose_run<'a>(&mut self, log: &'a Log, status: &Status) -> Option<&'a Run> {
         let shown = self.run.as_ref().and_then(|id| log.find(id));
-        let has_new_run = std::mem::replace(&mut self.runs_seen, log.runs.len()) < log.runs.len();
         let follows = self.playback.motion == Motion::Following || self.wanted_seq.is_some();
+        // A run that starts during a pause stays new until following goes on.
+        let has_new_run = self.runs_seen < log.runs.len();
+        self.runs_seen = if follows { log.runs.len() } else { self.runs_seen.min(log.runs.len()) };
         // Only for a new run: runs that interleave would otherwise take turns on the screen.
         let moves_on = follows && (has_new_run || !self.has_opened || !status.is_caught_up);
         if self.is_run_chosen || shown.is_some() && !moves_on {
@@ -173,7 +193,7 @@ impl State {
 
     fn selected_field(&self, run: &Run, cursor: Pos) -> Option<FieldId> {
         let named = |name: &String| run.index.fields.find(name.as_bytes());
-        let of_entry = cursor.checked_sub(1).map(|pos| run.index.row(pos).field).filter(|&field| field != NO_FIELD);
+        let of_entry = self.explained(run, cursor).map(|(_, row)| row.field).filter(|&field| field != NO_FIELD);
         let on_board = self.board_field.as_ref().and_then(named);
         if self.focus == Pane::Board { on_board.or(of_entry) } else { of_entry.or(on_board) }
     }
@@ -227,6 +247,11 @@ impl App {
                 // A stop on findings must not run ahead of the audit.
                 let audited = run.audit.audited().max(state.position.cursor(run));
                 state.advance(run, if state.playback.stops_on_findings { audited } else { run.index.len() });
+            }
+            let cursor = state.position.cursor(run);
+            let late = state.playback.stop_behind(&log, run, cursor);
+            if let Some((cursor, reason)) = late.filter(|_| state.playback.motion != Motion::Paused) {
+                state.stop(run, cursor, &reason);
             }
             let is_absent =
                 state.wanted_seq.take_if(|_| status.is_caught_up).filter(|&seq| run.index.entries_at(seq).is_empty());
@@ -293,6 +318,17 @@ impl App {
         let is_hopeless = status.has_ended || !self.state.has_opened && !live.is_piped;
         let doubt = status.doubt.filter(|_| is_hopeless).map(|doubt| format!("{}: {doubt}", live.name));
         live.failure().filter(|_| !self.state.has_opened || live.is_piped).or(doubt)
+    }
+
+    /// The last lines of a pipe that gave no record. They are likely to say why, and are not kept anywhere else.
+    pub(super) fn last_words(&self) -> Vec<String> {
+        let Some(live) = self.live.as_ref().filter(|live| live.is_piped) else { return Vec::new() };
+        let log = live.log.read_recursive();
+        let Some(mut reader) = log.store().filter(|_| log.runs.is_empty()).map(|store| store.reader()) else {
+            return Vec::new();
+        };
+        let last = &log.other_lines[log.other_lines.len().saturating_sub(LAST_WORDS)..];
+        last.iter().filter_map(|line| reader.text(line.1).ok()).map(|text| inert(&clip(&text, 300)).into()).collect()
     }
 
     pub fn next_tick(&self) -> Option<Instant> {

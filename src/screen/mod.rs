@@ -14,12 +14,13 @@ mod theme;
 mod update;
 mod views;
 
+use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result};
 pub use app::{App, Request, Setup, Start};
 use terminal::{Message, Terminal};
 pub use theme::Theme;
@@ -50,7 +51,7 @@ pub fn run(start: Start, setup: Setup) -> Result<()> {
         has_news.store(false, Ordering::Release);
     }
     if let Some(refusal) = app.refusal() {
-        bail!(refusal);
+        return Err(refuse(&app, refusal));
     }
     let mut terminal = Terminal::open(sender)?;
     let (mut repaint_at, mut has_producer) = (Instant::now() + REPAINT, false);
@@ -65,7 +66,8 @@ pub fn run(start: Start, setup: Setup) -> Result<()> {
             return Ok(());
         }
         if let Some(refusal) = app.refusal() {
-            bail!(refusal);
+            drop(terminal);
+            return Err(refuse(&app, refusal));
         }
         let earliest = Instant::now() + if app.is_loading() { LOADING_FRAME } else { FRAME };
         let mut due = app.next_tick().into_iter().chain(has_producer.then_some(repaint_at)).min();
@@ -92,6 +94,11 @@ pub fn run(start: Start, setup: Setup) -> Result<()> {
         }
         app.tick(Instant::now());
     }
+}
+
+fn refuse(app: &App, reason: String) -> Error {
+    app.last_words().iter().for_each(|line| _ = writeln!(std::io::stderr(), "{line}"));
+    Error::msg(reason)
 }
 
 fn receive(messages: &Receiver<Message>, deadline: Option<Instant>) -> Option<Message> {

@@ -33,12 +33,15 @@ impl Revision {
         Revision { generation: log.generation, run: run.id.clone(), rewinds: run.rewinds.len() }
     }
 
+    pub fn is_of(&self, log: &Log, run: &Run) -> bool {
+        self.generation == log.generation && self.run == run.id
+    }
+
     /// How many of the positions that held at this revision still do.
     pub fn still_valid(&self, log: &Log, run: &Run) -> Pos {
-        let is_same_run = self.generation == log.generation && self.run == run.id;
         run.rewinds
             .get(self.rewinds..)
-            .filter(|_| is_same_run)
+            .filter(|_| self.is_of(log, run))
             .map_or(0, |since| since.iter().copied().min().unwrap_or(Pos::MAX))
     }
 }

@@ -177,3 +177,28 @@ fn races_on_very_wide_lines_are_all_found() {
             .contains(r#"write "a2999" to f2999 at #1, and erased it with "b2999""#)
     );
 }
+
+#[test]
+fn the_reports_command_reads_the_source_the_same_way() {
+    let report =
+        on(&RACE.replace("writer", "z"), "check run.jsonl --format markdown --map writer=z --fields cost --no-split");
+    assert!(
+        report.out.contains("`boardwatch run.jsonl --fields=cost --map=writer=z --no-split --at 3`"),
+        "{}",
+        report.out
+    );
+}
+
+#[test]
+fn bases_that_count_something_else_leave_lost_writes_unchecked() {
+    let report =
+        on(r#"{"seq": 1, "writer": "a", "field": "x", "value": 1, "base": 17}"#, "check run.jsonl --format markdown");
+    let (checked, unchecked) = report.out.split_once("## Not checked").unwrap();
+    assert!(!checked.contains("Lost writes") && unchecked.contains("Lost writes may be missed"), "{}", report.out);
+}
+
+#[test]
+fn a_reducer_for_a_misspelt_field_is_pointed_out() {
+    assert!(on(RACE, "state run.jsonl --reducer cots=add").err.contains("did you mean \"cost\"?"));
+    assert_eq!(on(RACE, "state run.jsonl --reducer cost=add").err, "");
+}

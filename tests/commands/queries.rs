@@ -54,6 +54,8 @@ fn filters_pick_entries_and_say_how_many_are_hidden() {
         ("--seq 4..", &[4, 5]),
         ("--tag fact", &[2]),
         ("--tag 【疑问】", &[4]),
+        ("--writer ann,cy", &[1, 2, 5]),
+        ("--kind lost", &[1, 3]),
         ("--search tax", &[2]),
         ("--search TAX", &[]),
         ("--search ^1\\d+$", &[1, 3]),

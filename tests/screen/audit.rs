@@ -172,3 +172,33 @@ fn the_demos_are_offered_and_esc_returns_to_them() {
     driver.shows("forgotten-reducer").press("↓ ↓ Enter").shows("PAUSED").shows("Board at the start").shows("typo");
     driver.press("Esc").shows("Demos");
 }
+
+#[test]
+fn a_seq_that_is_named_shows_its_finding_whichever_entry_has_it() {
+    let log = Scratch::with(concat!(
+        "{\"seq\":1,\"writer\":\"a\",\"field\":\"cost\",\"value\":1,\"base\":0}\n",
+        "{\"seq\":2,\"writer\":\"b\",\"updates\":{\"cost\":2,\"status\":\"done\"},\"base\":0}\n",
+    ));
+    let mut driver = Driver::file(&log.path, (80, 24));
+    driver.press(":2 Enter").shows("Lost write at #2").shows("status \"done\"");
+    driver.press("← →").shows("#2 b wrote status");
+}
+
+#[test]
+fn an_overwrite_names_whose_value_went_and_what_if_admits_that_it_cannot_tell() {
+    let log =
+        Scratch::with(&(write(1, "pricing", "price_cents", "10800") + &write(2, "discounts", "price_cents", "12000")));
+    let mut driver = Driver::file(&log.path, (80, 24));
+    driver.shows("over pricing at #1").press("i").shows("none is known to be stale");
+    driver.press("Esc d y");
+    assert_eq!(driver.request, Some(Request::Copy("price_cents\n- 10800\n+ 12000".into())));
+}
+
+#[test]
+fn a_searched_tag_leads_to_its_item_in_blame() {
+    let item = |seq| {
+        write(seq, "a", "pool", &format!("\"[{}] n{seq}\",\"op\":\"append\"", if seq == 70 { "doubt" } else { "fact" }))
+    };
+    let log = Scratch::with(&(1..=99).map(item).collect::<String>());
+    Driver::file(&log.path, (80, 24)).press("Home /[doubt] Enter").shows("#70 of 99").press("b").shows("70 of 70");
+}

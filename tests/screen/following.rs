@@ -49,6 +49,38 @@ fn a_stop_on_findings_can_be_set_before_the_run_starts() {
 }
 
 #[test]
+fn late_and_damaged_lines_stop_following_too() {
+    let based = |seq, writer, value| write(seq, writer, "x", &format!("{value},\"base\":1,\"version\":{seq}"));
+    for (key, arrives, reason) in [
+        ("← w End", write(2, "a", "y", "7") + &write(3, "a", "x", "2"), "x changed at #3"),
+        ("W", write(2, "a", "y", "7") + &based(3, "c", 8), "Lost write at #4"),
+        ("W", "{\"seq\":4,\"wri\n".into(), "line 4 is damaged"),
+    ] {
+        let log = Scratch::with(&(write(1, "a", "x", "1") + &based(4, "b", 9) + &write(5, "a", "y", "0")));
+        let mut driver = Driver::file(&log.path, SIZE);
+        driver.press(key).shows("LIVE");
+        log.append(&arrives);
+        driver.awaits(&format!("Stopped: {reason}")).press("End").shows("LIVE");
+    }
+}
+
+#[test]
+fn end_goes_to_a_run_that_started_during_a_pause() {
+    let run = |value| write(1, "a", "x", value) + &write(2, "a", "y", value);
+    let log = Scratch::with(&run("11"));
+    let mut driver = Driver::file(&log.path, SIZE);
+    driver.press("←");
+    log.append(&run("22"));
+    driver.awaits("run 1 of 2").press("End").awaits("y 22").shows("run 2 of 2");
+}
+
+#[test]
+fn a_missing_file_has_a_near_name_suggested() {
+    let log = Scratch::with("");
+    Driver::file(&log.path.with_extension("json"), (200, 30)).shows("Did you mean run.jsonl?");
+}
+
+#[test]
 fn a_filter_keeps_up_with_new_and_late_lines() {
     let log = Scratch::with(&(write(1, "a", "x", "1") + &write(3, "b", "x", "3")));
     let mut driver = Driver::file(&log.path, SIZE);

@@ -114,6 +114,14 @@ fn bad_input_gets_one_line_and_status_2() {
     Shell::run(&format!("$B $LOG --run nope; {REPORT}"), &lost_write()).awaits("there is no run").is_restored_with("2");
 }
 
+#[test]
+fn a_producer_that_dies_before_its_first_record_is_heard() {
+    let producer = "(echo starting; sleep 0.2; echo 'ImportError: no agents' >&2) 2>&1";
+    Shell::run(&format!("{producer} | $B; {REPORT}"), &lost_write())
+        .awaits("ImportError: no agents")
+        .is_restored_with("2");
+}
+
 fn signal(name: &str, log: &Scratch) -> bool {
     let pid = std::fs::read_to_string(log.path.with_extension("jsonl.pid")).unwrap();
     Command::new("bash").args(["-c", &format!("kill -{name} {} 2>/dev/null", pid.trim())]).status().unwrap().success()

@@ -17,7 +17,7 @@ impl Run {
     pub fn checked(&self) -> Vec<String> {
         let mut checked =
             vec!["Refused writes, dropped and duplicated values, reducers' types and the order of seqs.".into()];
-        if self.can_prove_losses() {
+        if self.can_prove_losses() && !self.audit.rules.found_alien_base() {
             checked.insert(0, "Lost writes, wherever a base, a superstep, a read or an overlap is logged.".into());
         }
         if self.schema.latest().fields().is_some() {
@@ -36,10 +36,13 @@ impl Run {
             );
         } else if blind > 0 {
             unchecked.push(format!(
-                "Losses caused by {} of {} cannot be proved: they have no `base`, the version read.",
+                "Losses caused by {} of {} cannot be proved: nothing says what their writers had read.",
                 grouped(blind),
                 counted(all, "write")
             ));
+        }
+        if self.audit.rules.found_alien_base() {
+            unchecked.push("Lost writes may be missed: bases count something other than the versions.".into());
         }
         if self.schema.latest().fields().is_none() {
             unchecked.push(

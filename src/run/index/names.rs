@@ -83,10 +83,18 @@ impl Names {
         &names.text[names.ends[id as usize]..names.ends[id as usize + 1]]
     }
 
+    pub fn used(&self) -> impl Iterator<Item = &str> {
+        (1..self.id_limit()).map(|id| self.get(id))
+    }
+
     /// Every name, some perhaps twice.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        let tables = std::iter::once(self).chain(self.borrowed.iter().map(|table| &*table.1));
-        tables.flat_map(|names| (1..names.id_limit()).map(|id| names.get(id)))
+        self.used().chain(self.borrowed.iter().flat_map(|table| table.1.used()))
+    }
+
+    /// The names in a list such as `a,b`, unless that is itself a name.
+    pub fn listed<'a>(&self, list: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+        list.splitn(if self.find(list.as_bytes()).is_some() { 1 } else { usize::MAX }, ',')
     }
 
     #[inline]

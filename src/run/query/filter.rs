@@ -93,17 +93,7 @@ impl std::str::FromStr for Filter {
                 "field" | "f" => filter.fields.extend(choices()),
                 "tag" | "t" => filter.tags.extend(choices()),
                 "seq" | "s" => filter.seqs = Some(value.parse()?),
-                "kind" | "k" => {
-                    for choice in choices() {
-                        let known = filter.kinds.len();
-                        filter.kinds.extend(
-                            Kind::ALL.into_iter().filter(|kind| choice == "any" || kind.name().starts_with(&choice)),
-                        );
-                        if filter.kinds.len() == known {
-                            filter.kinds.push(choice.parse().map_err(anyhow::Error::msg)?);
-                        }
-                    }
-                }
+                "kind" | "k" => choices().iter().try_for_each(|choice| filter.allow_kinds(choice))?,
                 _ if word.starts_with(['[', '【']) && word.ends_with([']', '】']) => filter.tags.push(word.into()),
                 _ => rest.push(word),
             }
@@ -114,6 +104,16 @@ impl std::str::FromStr for Filter {
 }
 
 impl Filter {
+    /// Adds the kinds whose names start so, or `any`.
+    pub fn allow_kinds(&mut self, start: &str) -> Result<()> {
+        let known = self.kinds.len();
+        self.kinds.extend(Kind::ALL.into_iter().filter(|kind| start == "any" || kind.name().starts_with(start)));
+        if self.kinds.len() == known {
+            self.kinds.push(start.parse().map_err(anyhow::Error::msg)?);
+        }
+        Ok(())
+    }
+
     pub fn is_empty(&self) -> bool {
         let has_names = !(self.writers.is_empty() && self.fields.is_empty() && self.tags.is_empty());
         !has_names && self.kinds.is_empty() && self.seqs.is_none() && self.pattern.is_none()
@@ -141,7 +141,8 @@ impl Filter {
             range = range.start.max(index.entries_at(*seqs.start()).start)..range.end.min(index.cursor_at(*seqs.end()));
         }
         let ids = |names: &Names, wanted: &[String]| -> Vec<u32> {
-            wanted.iter().filter_map(|name| names.find(name.as_bytes()).or((name == "?").then_some(0))).collect()
+            let wanted = wanted.iter().flat_map(|list| names.listed(list));
+            wanted.filter_map(|name| names.find(name.as_bytes()).or((name == "?").then_some(0))).collect()
         };
         let (writers, fields) = (ids(&index.writers, &self.writers), ids(&index.fields, &self.fields));
         let mut reader = run.reader();

@@ -42,7 +42,13 @@ impl std::fmt::Display for WhatIf {
 }
 
 impl WhatIf {
-    pub const CAVEAT: &str = "Only the rule differs: the agents would have reacted differently afterwards.";
+    pub fn caveat(&self, run: &Run) -> &'static str {
+        if *self == WhatIf::VersionCheck && !run.can_prove_losses() {
+            "No write here says what its writer had read, so none is known to be stale."
+        } else {
+            "Only the rule differs: the agents would have reacted differently afterwards."
+        }
+    }
 }
 
 impl Run {

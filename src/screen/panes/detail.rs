@@ -3,11 +3,11 @@
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
+use super::history::overwritten;
 use super::{Canvas, race};
 use crate::describe;
 use crate::record::{Act, Body, Kind, Level, Op, Outcome, Record};
 use crate::run::audit::Finding;
-use crate::run::query::WhatIf;
 use crate::run::{Pos, Row, Run, Values};
 use crate::screen::layout::Pane;
 use crate::screen::line::{Border, Line, draw_lines, paragraph};
@@ -37,13 +37,13 @@ pub fn draw(canvas: &mut Canvas, area: Rect, run: &Run) {
     let (scene, state, inside) = (canvas.scene, canvas.state, Border::inside(area));
     let inside = Rect { x: inside.x + 1, width: inside.width.saturating_sub(2), ..inside };
     let columns = usize::from(inside.width);
-    let mut detail = match (scene.mark.filter(|&mark| mark != scene.cursor), scene.entry()) {
+    let mut detail = match (scene.mark.filter(|&mark| mark != scene.cursor), state.explained(run, scene.cursor)) {
         (Some(mark), _) => since_mark(canvas, run, mark, columns),
         (_, Some((pos, row))) => run.read(|values| entry(run, values, pos, &row, columns, !state.is_lesson)),
         _ => before_start(run, columns),
     };
-    if state.alternative.is_some() {
-        detail.lines.splice(0..0, paragraph(WhatIf::CAVEAT, columns, BOLD));
+    if let Some(alternative) = &state.alternative {
+        detail.lines.splice(0..0, paragraph(alternative.rule().caveat(run), columns, BOLD));
     }
     canvas.memory.detail_overflow = detail.lines.len().saturating_sub(inside.height.into());
     let scroll = state.detail_scroll.min(canvas.memory.detail_overflow);
@@ -137,7 +137,14 @@ fn entry(run: &Run, values: &mut Values, pos: Pos, row: &Row, columns: usize, sh
             let style = if worst.level == Level::Error { REMOVED } else { BOLD };
             (format!("{} {}", theme::mark(worst.level), describe::heading(run, worst, None)), Some(style))
         }
-        None => (format!("#{} {} {}", row.seq, describe::writer(run, row), deed(run, row)), None),
+        None => {
+            let over =
+                overwritten(run, pos, row).map(|old| format!(", over {} at #{}", describe::writer(run, &old), old.seq));
+            (
+                format!("#{} {} {}{}", row.seq, describe::writer(run, row), deed(run, row), over.unwrap_or_default()),
+                None,
+            )
+        }
     };
     Detail { title, style, facts: facts(row, &record), lines }
 }

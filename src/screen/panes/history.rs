@@ -24,11 +24,10 @@ fn window(canvas: &Canvas, rows: usize) -> (Vec<Pos>, usize) {
 }
 
 /// An ordinary overwrite is no finding, but its row says whose value went.
-fn overwritten(run: &Run, pos: Pos, row: &Row) -> Option<String> {
+pub(super) fn overwritten(run: &Run, pos: Pos, row: &Row) -> Option<Row> {
     row.applied().filter(|op| matches!(op, Op::Set | Op::Delete))?;
     let previous = run.index.row(run.index.last_write(row.field, pos)?);
-    (previous.writer != row.writer && previous.op() != Some(Op::Delete))
-        .then(|| format!("over {}", describe::writer(run, &previous)))
+    (previous.writer != row.writer && previous.op() != Some(Op::Delete)).then_some(previous)
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, run: &Run) {
@@ -110,7 +109,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, run: &Run) {
         let loud = loud.map(|text| {
             (text, if is_erased || level == Some(Level::Error) { REMOVED } else { level.map_or(DIM, |_| BOLD) })
         });
-        let quiet = || overwritten(run, pos, row).filter(|text| width(text) + width(action).min(16) < line.room());
+        let over = || overwritten(run, pos, row).map(|old| format!("over {}", describe::writer(run, &old)));
+        let quiet = || over().filter(|text| width(text) + width(action).min(16) < line.room());
         let (remark, remark_style) = loud.or_else(|| quiet().map(|text| (text, DIM))).unwrap_or_default();
         // Where it would crowd out the value, the remark gives up its seq.
         let is_tight = width(action).min(14) + width(&remark) >= line.room();

@@ -4,8 +4,10 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use crate::describe;
-use crate::run::{FieldId, Pos, Run};
+use crate::run::audit::Finding;
+use crate::run::{FieldId, Log, Pos, Run};
 use crate::screen::keys::Way;
+use crate::screen::scene::Revision;
 use crate::value::fingerprint;
 
 /// Entries a second.
@@ -26,11 +28,15 @@ pub struct Playback {
     /// By name, so that they outlast a new import.
     pub watched: Vec<String>,
     pub stops_on_findings: bool,
+    /// The run when it was last looked at for late lines, and the offset of its latest line then.
+    seen: (Revision, u64),
+    damage_seen: usize,
 }
 
 impl Playback {
     pub fn new(motion: Motion, is_lesson: bool) -> Playback {
-        Playback { motion, speed: if is_lesson { 0 } else { 2 }, watched: Vec::new(), stops_on_findings: false }
+        let (watched, seen, speed) = (Vec::new(), Default::default(), if is_lesson { 0 } else { 2 });
+        Playback { motion, speed, watched, stops_on_findings: false, seen, damage_seen: 0 }
     }
 
     pub fn speed(&self) -> f64 {
@@ -61,14 +67,40 @@ impl Playback {
 
     /// The first of some entries that is a reason to stop, and the reason.
     pub fn first_stop(&self, run: &Run, entries: Range<Pos>) -> Option<(Pos, String)> {
-        let finding = run.audit.findings_in(entries.clone()).first().filter(|_| self.stops_on_findings);
-        let finding = finding.map(|finding| (finding.pos, describe::heading(run, finding, None)));
+        let finding = run.audit.findings_in(entries.clone()).first();
+        self.earliest(run, finding, |field| first_change(run, field, &entries))
+    }
+
+    /// A reason to stop that has turned up behind the cursor, through a late or damaged line, and the cursor for it.
+    pub fn stop_behind(&mut self, log: &Log, run: &Run, cursor: Pos) -> Option<(Pos, String)> {
+        let known = std::mem::replace(&mut self.damage_seen, log.damaged.len());
+        if let Some(damage) = log.damaged.get(known).filter(|_| self.stops_on_findings) {
+            return Some((cursor, format!("line {} is damaged", damage.line)));
+        }
+        let now = run.is_settled().then(|| (Revision::of(log, run), run.latest_offset()))?;
+        let (then, offset) = std::mem::replace(&mut self.seen, now);
+        let moved =
+            Some(then.still_valid(log, run)..cursor).filter(|moved| then.is_of(log, run) && !moved.is_empty())?;
+        let is_new = |pos: &Pos| run.index.place(*pos).offset > offset;
+        let findings = if self.stops_on_findings { run.audit.findings_in(moved.clone()) } else { &[] };
+        let finding = findings.iter().find(|it| is_new(&it.pos) || run.audit.related(it).iter().any(is_new));
+        let late_change = |field| {
+            let writes = &run.index.writes_before(field, cursor)[run.index.write_count(field, moved.start) as usize..];
+            writes.iter().copied().filter(is_new).find_map(|pos| first_change(run, field, &(pos..pos + 1)))
+        };
+        self.earliest(run, finding, late_change).map(|(pos, reason)| (pos + 1, reason))
+    }
+
+    fn earliest(
+        &self,
+        run: &Run,
+        finding: Option<&Finding>,
+        change_of: impl Fn(FieldId) -> Option<Pos>,
+    ) -> Option<(Pos, String)> {
+        let finding = finding.filter(|_| self.stops_on_findings).map(|it| (it.pos, describe::heading(run, it, None)));
         let changes = self.watched_fields(run).into_iter().filter_map(|field| {
-            let pos = first_change(run, field, &entries)?;
-            Some((
-                pos,
-                format!("{} changed at #{}", describe::name(run.index.fields.get(field)), run.index.row(pos).seq),
-            ))
+            let (pos, name) = (change_of(field)?, describe::name(run.index.fields.get(field)));
+            Some((pos, format!("{name} changed at #{}", run.index.row(pos).seq)))
         });
         finding.into_iter().chain(changes).min()
     }

@@ -255,7 +255,7 @@ impl State {
         if let Some(field) = scene.field.filter(|_| self.focus == Pane::Board) {
             return run.read(|values| values.at(field, scene.cursor)).ok()?.as_ref().map(pasteable);
         }
-        let (pos, row) = scene.entry()?;
+        let (pos, row) = self.explained(run, scene.cursor)?;
         match run.audit.worst_at(pos) {
             Some(finding) => Some(panes::finding_text(run, finding)),
             None => run

@@ -68,7 +68,11 @@ impl State {
             Asking::Seq => {}
             Asking::Filter => self.filter = selection(query.parse()?),
             Asking::Search => {
-                self.search = selection(Filter { pattern: Some(smart_case(query)?), ..Filter::default() });
+                // As a pattern, `[doubt]` would match any one of its letters.
+                let word = query.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+                let is_tag = word.is_some_and(|word| word.chars().all(char::is_alphabetic));
+                let pattern = if is_tag { smart_case(&regex::escape(query)) } else { smart_case(query) }?;
+                self.search = selection(Filter { pattern: Some(pattern), ..Filter::default() });
                 self.seeks_from = Some(prompt.origin.0.cursor(run));
             }
         }
@@ -88,6 +92,7 @@ impl State {
             bail!("there is no #{seq}: the run ends at #{}", index.last_seq());
         }
         self.go(run, index.cursor_at(seq));
+        self.is_at_whole_seq = true;
         if index.entries_at(seq).is_empty() && seq > 0 {
             self.message = Some(format!("There is no #{seq}; this is the board as it was then."));
         }

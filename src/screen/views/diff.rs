@@ -15,6 +15,8 @@ use crate::value::diff::Change;
 
 pub const DIFF: Kind = Kind { name: "diff", holds_the_cursor: true, open: |_| Ok(Box::<Diff>::default()) };
 
+const COPIED_COLUMNS: usize = 1000;
+
 #[derive(Default)]
 pub struct Diff(Derived<(Pos, Pos), Made>);
 
@@ -83,8 +85,13 @@ impl View for Diff {
         scene.run?.index.fields.find(self.at(nth)?.0.field.as_bytes()).map(Choice::Field)
     }
 
+    /// On a field's heading, its whole diff.
     fn copy(&self, nth: usize, _: &Scene) -> Option<String> {
         let (diff, change) = self.at(nth)?;
-        change.map(|change| &change.value).or(diff.after.as_ref()).map(pasteable)
+        let whole = || {
+            let changes = diff.changes.iter().map(|change| describe::change(change, COPIED_COLUMNS));
+            std::iter::once(describe::name(&diff.field)).chain(changes).collect::<Vec<_>>().join("\n")
+        };
+        Some(change.map_or_else(whole, |change| pasteable(&change.value)))
     }
 }

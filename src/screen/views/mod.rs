@@ -110,6 +110,11 @@ pub trait View {
         0
     }
 
+    /// The row to select, said once, when that is known only after a wait.
+    fn take_found_row(&mut self) -> Option<usize> {
+        None
+    }
+
     fn copy(&self, nth: usize, scene: &Scene) -> Option<String> {
         self.row(nth, scene).map(|row| row.plain_text().trim().into())
     }
@@ -141,6 +146,7 @@ impl Opened {
 
     pub fn draw(&mut self, buffer: &mut Buffer, area: Rect, scene: &Scene) {
         let (inside, len) = (Border::inside(area), self.view.len(scene));
+        self.selected = self.view.take_found_row().unwrap_or(self.selected);
         self.selected =
             self.selected.min(if self.view.is_busy() && len == 0 { usize::MAX } else { len.saturating_sub(1) });
         let (mut lines, mut foot) = (self.view.head(scene), self.view.foot(self.selected, scene));

@@ -44,6 +44,7 @@ enum Subject {
 pub struct Full {
     subject: Subject,
     made: Derived<(Pos, usize), Made>,
+    has_selected: bool,
 }
 
 struct Made {
@@ -54,7 +55,7 @@ struct Made {
 
 impl Full {
     fn of(subject: Subject) -> Box<Full> {
-        Box::new(Full { subject, made: Derived::default() })
+        Box::new(Full { subject, made: Derived::default(), has_selected: false })
     }
 }
 
@@ -194,6 +195,12 @@ impl View for Full {
             tree.toggle(nth, scene.columns);
         }
         author.map(Choice::Entry)
+    }
+
+    /// What the entry under the cursor put there.
+    fn take_found_row(&mut self) -> Option<usize> {
+        let Made { tree, cursor, .. } = self.made.get().filter(|_| !std::mem::replace(&mut self.has_selected, true))?;
+        tree.rows.iter().position(|node| node.author.is_some_and(|pos| pos + 1 == *cursor))
     }
 
     /// On a line of a long text, the whole text.

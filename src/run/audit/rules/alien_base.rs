@@ -6,7 +6,7 @@ use crate::run::{Pos, Row};
 
 #[derive(Clone, Default)]
 pub struct AlienBase {
-    found: Option<Pos>,
+    pub found: Option<Pos>,
     highest: u64,
     /// The audit went back, so `highest` has to be found again.
     is_stale: bool,

@@ -77,7 +77,7 @@ impl Rule for LostWrite {
             (_, Some(Proof::Superstep | Proof::Overlap)) => {
                 "Give the field a reducer that keeps both writes, or give each parallel writer its own field."
             }
-            _ => "Refuse a write whose field changed after its base; then read again and decide.",
+            _ => "Refuse a write from a stale read; then read again and decide.",
         };
         teller.say(format!("{writer} {why} {victim} {deed} at #{}, and {outcome}.", lost.seq), cure)
     }

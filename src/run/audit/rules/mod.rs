@@ -78,3 +78,9 @@ rules! {
     seq_order::SeqOrder,
     from_source::FromSource,
 }
+
+impl Rules {
+    pub fn found_alien_base(&self) -> bool {
+        self.alien_base.found.is_some()
+    }
+}
