@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail};
 use rusqlite::config::DbConfig;
@@ -39,8 +39,7 @@ pub fn open(path: &Path, options: &Options) -> Result<Box<dyn Database>> {
 
 /// The importer for a file, or `None` while it has no tables.
 fn pick(file: &mut Sqlite, options: &Options) -> Result<Option<Box<dyn Database>>> {
-    let query = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
-    let tables = file.read(|connection| names(connection, query, []))?;
+    let tables = tables_of(file)?;
     if tables.is_empty() {
         return Ok(None);
     }
@@ -55,6 +54,22 @@ fn pick(file: &mut Sqlite, options: &Options) -> Result<Option<Box<dyn Database>
     };
     let refusal = || format!("{path} has the tables {seen}, but is no {name} database of a known version");
     open(Sqlite::new(&file.path)?, options).map(Some).with_context(refusal)
+}
+
+/// A program makes its tables one at a time, so it gets a moment to finish a format that it has begun.
+fn tables_of(file: &mut Sqlite) -> Result<Vec<String>> {
+    let query = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
+    let started = Instant::now();
+    loop {
+        let tables = file.read(|connection| names(connection, query, []))?;
+        let made = |marks: &[&str]| tables.iter().filter(|table| marks.contains(&table.as_str())).count();
+        let is_begun = FORMATS.iter().any(|(_, marks, _)| (1..marks.len()).contains(&made(marks)))
+            && FORMATS.iter().all(|(_, marks, _)| made(marks) < marks.len());
+        if !is_begun || Stamp::of(&file.path).is_settled() || started.elapsed() > SETTLING {
+            return Ok(tables);
+        }
+        std::thread::sleep(PAUSE);
+    }
 }
 
 /// The names of a table's columns; none if there is no such table.
