@@ -1,5 +1,8 @@
 //! Splits text into the values printed in it, whether each takes a line, part of one or many.
 
+use super::jsonl::dialect::could_be_ours;
+use super::jsonl::keys::Key;
+use super::printed::log_of;
 use crate::value::literal::{self, Build, Call, Error};
 use crate::value::{MAX_DEPTH, Value};
 
@@ -11,6 +14,8 @@ pub struct Document<'a> {
     /// What stands before the value on its line, such as a logger's prefix.
     pub prefix: &'a str,
     pub value: Value,
+    /// Its place in the array that it was taken out of.
+    pub nth: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,7 +50,8 @@ pub fn abridged_pieces(text: &str) -> impl Iterator<Item = Piece<'_>> {
 struct Pieces<'a> {
     rest: &'a str,
     line: u64,
-    in_array: bool,
+    /// How many documents the array that is open has given.
+    in_array: Option<usize>,
     build: Build,
     /// How many values of one document to keep.
     room: usize,
@@ -56,7 +62,7 @@ struct Pieces<'a> {
 impl<'a> Pieces<'a> {
     fn new(text: &'a str, build: Build) -> Self {
         let effort = text.len().saturating_mul(ATTEMPTS + 1).saturating_add(1 << 20);
-        Pieces { rest: text, line: 1, in_array: false, build, room: usize::MAX, effort }
+        Pieces { rest: text, line: 1, in_array: None, build, room: usize::MAX, effort }
     }
 
     fn advance(&mut self, length: usize) -> &'a str {
@@ -71,11 +77,12 @@ impl<'a> Pieces<'a> {
         loop {
             let next = self.rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
             let gap = self.advance(self.rest.len() - next.len());
-            let opens = !self.in_array && next.strip_prefix('[').is_some_and(|rest| starts_record(rest.trim_start()));
-            if !(opens || self.in_array && next.starts_with(']')) {
+            let opens =
+                self.in_array.is_none() && next.strip_prefix('[').is_some_and(|rest| starts_record(rest.trim_start()));
+            if !(opens || self.in_array.is_some() && next.starts_with(']')) {
                 return gap.rsplit('\n').next().map_or(0, str::len);
             }
-            self.in_array = opens;
+            self.in_array = opens.then_some(0);
             self.advance(1);
         }
     }
@@ -97,8 +104,20 @@ impl<'a> Pieces<'a> {
         length
     }
 
+    /// A line such as `seq=1 writer='ana'`. Other output has that form too, so it must have a writer or a log.
+    fn printed_model(&self) -> Option<(usize, Value)> {
+        self.rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_').strip_prefix('=')?;
+        let length = self.line_length();
+        let model = literal::parse_keywords(&self.rest[..length], self.build)?;
+        (model.keys().any(|name| Key::Writer.is_plainly(name)) || log_of(&model).is_some())
+            .then(|| (length, model.into()))
+    }
+
     fn read(&mut self, indent: usize) -> (usize, Content<'a>) {
         let rest = self.rest;
+        if let Some((length, value)) = self.printed_model() {
+            return (length, Content::Document(Document { prefix: "", value, nth: None }));
+        }
         let brackets = rest.match_indices(['{', '[', '(', '\n']).take_while(|(_, found)| *found != "\n");
         for (bracket, found) in brackets.take(ATTEMPTS) {
             let is_name = |c: char| found == "(" && (c.is_alphanumeric() || "_.".contains(c));
@@ -112,7 +131,9 @@ impl<'a> Pieces<'a> {
                 Ok(value) => {
                     let after = candidate[length..].trim_start_matches([' ', '\t', '\r']);
                     if after.is_empty() || after.starts_with('\n') || value.as_object().is_some_and(|o| !o.is_empty()) {
-                        return (prefix.len() + length, Content::Document(Document { prefix, value }));
+                        let nth = self.in_array;
+                        self.in_array = nth.map(|nth| nth + 1);
+                        return (prefix.len() + length, Content::Document(Document { prefix, value, nth }));
                     }
                 }
                 Err(Error::Unfinished) if rest[bracket..].trim() != "(" => return (rest.len(), Content::Unfinished),
@@ -140,11 +161,16 @@ impl<'a> Iterator for Pieces<'a> {
     }
 }
 
-/// Whether text opens an object with a quoted key, or a printed object with a keyword.
+/// Whether text opens an object with a quoted key or, as JavaScript prints it, one of ours; or a printed object with a
+/// keyword.
 pub(super) fn starts_record(text: &str) -> bool {
     let is_name = |c: char| c.is_alphanumeric() || c == '_';
     match text.strip_prefix('{') {
-        Some(inside) => inside.trim_start().starts_with(['"', '\'']),
+        Some(inside) => {
+            let inside = inside.trim_start();
+            let (name, after) = inside.split_at(inside.len() - inside.trim_start_matches(is_name).len());
+            inside.starts_with(['"', '\'']) || after.starts_with(": ") && could_be_ours(name)
+        }
         None => {
             let arguments = text.trim_start_matches(is_name).strip_prefix('(');
             text.starts_with(char::is_uppercase)

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use serde_json::json;
 
 use super::Options;
-use super::documents::{Content, pieces};
+use super::documents::{Content, Document, pieces};
 use super::import::Sink;
 use super::jsonl::pattern::Pattern;
 use crate::value::literal::Call;
@@ -18,9 +18,12 @@ pub fn log_of(object: &Map) -> Option<(&str, &[Value])> {
     let is_log = |name: &str| LOG_KEYS.iter().any(|key| name.trim_start_matches('_').eq_ignore_ascii_case(key));
     let is_record = object.contains_key("writer") && (object.contains_key("field") || object.contains_key("updates"));
     let mut logs = object.iter().filter(|(name, _)| is_log(name) && !is_record);
-    logs.find_map(|(name, log)| {
-        Some((name.as_str(), log.as_array().filter(|log| log.iter().all(Value::is_object))?.as_slice()))
-    })
+    logs.find_map(|(name, log)| Some((name.as_str(), entries_of(log)?)))
+}
+
+/// The entries of a value that could be a log.
+pub fn entries_of(log: &Value) -> Option<&[Value]> {
+    log.as_array().map(Vec::as_slice).filter(|log| log.iter().all(Value::is_object))
 }
 
 /// The same for an entry printed in full and as a line of text.
@@ -38,6 +41,8 @@ struct Board {
     seen: HashSet<u64>,
     is_printed: bool,
     is_declared: bool,
+    /// The start of an array, for as long as it only repeats the log.
+    repeated: Vec<Value>,
 }
 
 impl Board {
@@ -51,6 +56,31 @@ impl Board {
     fn entry(&mut self, entry: &Value, sink: &mut Sink) -> Result<()> {
         let is_repeat = self.is_printed && self.seen.contains(&identity(entry));
         if is_repeat { Ok(()) } else { self.add(entry, sink) }
+    }
+
+    /// An entry of an array, which may be the log printed again with more at its end.
+    fn element(&mut self, nth: usize, entry: Value, sink: &mut Sink) -> Result<()> {
+        if nth != self.repeated.len() || nth >= self.order.len() {
+            return self.entry(&entry, sink);
+        }
+        let is_repeat = self.order[nth] == identity(&entry);
+        self.repeated.push(entry);
+        if !is_repeat {
+            return self.start_again(sink);
+        }
+        if self.repeated.len() == self.order.len() {
+            self.repeated.clear();
+        }
+        Ok(())
+    }
+
+    /// Takes an array that is not the log again after all as new entries.
+    fn start_again(&mut self, sink: &mut Sink) -> Result<()> {
+        let entries = std::mem::take(&mut self.repeated);
+        if !entries.is_empty() && !self.is_printed {
+            *self = Board::default();
+        }
+        entries.iter().try_for_each(|entry| self.entry(entry, sink))
     }
 
     fn printed(&mut self, board: &Map, log_key: &str, log: &[Value], sink: &mut Sink) -> Result<()> {
@@ -79,17 +109,24 @@ impl Board {
 pub fn import(text: &str, options: &Options, sink: &mut Sink) -> Result<()> {
     let pattern = options.pattern.as_ref().map(Pattern::new).transpose()?.or_else(|| Pattern::built_in(text));
     let mut board = Board::default();
-    for piece in pieces(text, Call::plain) {
-        match (pattern.as_ref().and_then(|pattern| pattern.read(piece.text)), &piece.content) {
+    for mut piece in pieces(text, Call::plain) {
+        if !matches!(piece.content, Content::Document(Document { nth: Some(1..), .. })) {
+            board.start_again(sink)?;
+        }
+        match (pattern.as_ref().and_then(|pattern| pattern.read(piece.text)), &mut piece.content) {
             (Some(entry), _) => board.entry(&Value::Object(entry), sink)?,
-            (_, Content::Document(found)) if found.value.is_object() => {
-                match found.value.as_object().and_then(|it| Some((it, log_of(it)?))) {
-                    Some((printed, (log_key, log))) => board.printed(printed, log_key, log, sink)?,
-                    None => board.entry(&found.value, sink)?,
+            (_, Content::Document(Document { value, nth, .. })) if value.is_object() => {
+                match (value.as_object().and_then(|it| Some((it, log_of(it)?))), nth) {
+                    (Some((printed, (log_key, log))), _) => board.printed(printed, log_key, log, sink)?,
+                    (None, Some(nth)) => board.element(*nth, value.take(), sink)?,
+                    (None, None) => board.entry(value, sink)?,
                 }
+            }
+            (_, Content::Document(found)) if let Some(log @ [_, ..]) = entries_of(&found.value) => {
+                board.printed(&Map::new(), "", log, sink)?
             }
             _ => sink.pass_over(&piece)?,
         }
     }
-    Ok(())
+    board.start_again(sink)
 }

@@ -241,3 +241,65 @@ fn other_files_are_refused_in_one_line() {
         run_on(content, &["state"]).assert_refused(words);
     }
 }
+
+#[test]
+fn refusals_and_reads_in_a_programs_own_words_leave_the_board_alone() {
+    for (key, plain, odd, meaning) in [
+        ("event", "'write'", "'write_rejected'", "b set x=2 refused"),
+        ("event", "'write'", "'conflict'", "b set x=2 refused"),
+        ("event", "'write'", "'read'", "b read x=2"),
+        ("type", "'bb.write'", "'bb.read'", "b read x=2"),
+        ("result", "'ok'", "'conflict'", "b set x=2 refused"),
+        ("rejected", "false", "true", "b set x=2 refused"),
+        ("rejected", "['y']", "['z']", "b set x=2"),
+    ] {
+        let line = |agent, value, word| format!("{{agent: '{agent}', key: 'x', value: {value}, {key}: {word}}}");
+        assert_eq!(entries(lines(&[&line("a", 1, plain), &line("b", 2, odd)]), &[]), ["a set x=1", meaning], "{odd}");
+    }
+    let flagged = lines(&["{agent: 'a', key: 'x', value: 1, conflict: true}"]);
+    run_on(&flagged, &["state"]).assert_refused("--map refused=conflict");
+    assert_eq!(entries(&flagged, &["--map", "refused=conflict"]), ["a set x=1 refused"]);
+    assert_eq!(entries(&flagged, &["--map", "note=conflict"]), ["a set x=1"]);
+}
+
+#[test]
+fn a_log_reads_the_same_however_its_program_printed_it() {
+    let forms = [
+        "{ writer: 'W', field: 'x', value: V }",
+        "{\n  writer: 'W',\n  field: 'x',\n  value: V,\n  ts: 2027-01-02T17:12:25.136Z\n}",
+        "writer='W' field='x' value=V",
+        "OrderedDict([('writer', 'W'), ('field', 'x'), ('value', V)])",
+        "{'writer': 'W', 'field': 'x', 'value': V, 'scores': array([1., 2.e-03], dtype=float32)}",
+    ];
+    for form in forms {
+        let [a, b] = [("a", "1"), ("b", "2")].map(|(writer, value)| form.replace('W', writer).replace('V', value));
+        let mut prints = vec![format!("{a}\n{b}\n")];
+        if form.starts_with('{') {
+            prints.extend([
+                format!("Write log: [{a}, {b}]\n"),
+                format!("Log: [\n{a},\n{b}\n]\n"),
+                format!("[{a}]\n[{a}, {b}]\n[{a}, {b}]\n"),
+                format!("x=2 log=[{a}, {b}]\n"),
+            ]);
+        }
+        prints.iter().for_each(|print| assert_eq!(entries(print, &[]), ["a set x=1", "b set x=2"], "{print}"));
+    }
+}
+
+#[test]
+fn arrays_that_only_start_alike_are_all_kept() {
+    let write = |value| format!("{{'agent': 'a', 'key': 'x', 'value': {value}}}");
+    let [one, two, three] = [1, 2, 3].map(write);
+    let values =
+        |text: String| entries(text, &[]).iter().map(|entry| entry.replace("a set x=", "")).collect::<String>();
+    assert_eq!(values(format!("[{one}, {two}]\n[{one}, {three}]\n")), "1213");
+    assert_eq!(values(format!("[{one}, {two}]\n[{one}]\n")), "121");
+}
+
+#[test]
+fn langgraphs_wrappers_decide_whatever_the_fields_are_called() {
+    let write = "{'writer': 'w', 'field': 'f', 'value': 1}";
+    let dump = format!("('values', {{}})\n('updates', {{'a': {write}}})\n('values', {write})\n");
+    assert_eq!(run_on(dump, &["state", "--json"]).json(), json!({"writer": "w", "field": "f", "value": 1}));
+    run_on("{'q': 'hi', 'n': 0}\n{'q': 'hi', 'n': 1}\n", &["state"]).assert_refused("--format-in langgraph-stream");
+}

@@ -31,9 +31,11 @@ pub fn doubt(sample: &Sample, options: &Options) -> String {
 fn unknown_keys(paths: &[String]) -> String {
     let guess = |key: Key| format!("{}={}", key.name(), clip(likely_path(key, paths).unwrap_or("KEY"), 80));
     let shown: Vec<String> = paths.iter().take(16).map(|path| clip(path, 40).into()).collect();
+    let may_be_states = likely_path(Key::Writer, paths).is_none() && likely_path(Key::Field, paths).is_none();
     format!(
-        "no record was found among the keys {}; name them with --map {}",
+        "no record was found among the keys {}; name them with --map {}{}",
         listed(&shown),
-        [Key::Writer, Key::Field, Key::Value].map(guess).join(",")
+        [Key::Writer, Key::Field, Key::Value].map(guess).join(","),
+        if may_be_states { ", or for a LangGraph dump give --format-in langgraph-stream" } else { "" }
     )
 }

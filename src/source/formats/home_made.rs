@@ -21,7 +21,8 @@ pub fn plan(sample: &Sample, options: &Options) -> Result<Plan> {
     }
     let dialect = Dialect::choose(&sample.objects(), &options.map)?;
     let records = spread_of_records(sample, &dialect);
-    if may_import && (forced.is_some() || records.contains(&true)) {
+    let needs_import = records.contains(&true) || !records.is_empty() && !has_records(sample.text.as_bytes(), &dialect);
+    if may_import && (forced.is_some() || needs_import) {
         return Ok(as_documents(dialect));
     }
     // Read line by line, the inner parts of such a file could pass for records.

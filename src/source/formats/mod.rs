@@ -17,7 +17,8 @@ use super::jsonl::dialect::Dialect;
 use super::{Options, adk, langgraph, printed};
 
 /// Other programs' text formats, in the order that they are tried.
-const IMPORTED: &[(&TextFormat, Claim)] = &[(&adk::SESSION, Claim::Certain), (&langgraph::DUMP, Claim::Likely)];
+const IMPORTED: &[(&TextFormat, Claim)] =
+    &[(&adk::SESSION, Claim::Certain), (&langgraph::WRAPPED_DUMP, Claim::Certain), (&langgraph::DUMP, Claim::Likely)];
 
 /// How much it means that a format recognises a sample.
 #[derive(Clone, Copy, PartialEq)]

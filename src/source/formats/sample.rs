@@ -1,7 +1,7 @@
 //! A stretch of a source, parsed once for all the formats that judge it.
 
 use crate::source::documents::{Content, Document, abridged_pieces};
-use crate::source::printed::log_of;
+use crate::source::printed::{entries_of, log_of};
 use crate::value::{Map, Value};
 
 /// More of either would say nothing new about a format.
@@ -49,8 +49,10 @@ impl<'a> Sample<'a> {
         self.objects().into_iter().filter_map(log_of)
     }
 
+    /// Those of such logs, and of lists that are printed behind a label.
     pub fn entries(&self) -> Vec<&Map> {
-        self.logs().flat_map(|log| log.1).filter_map(Value::as_object).take(MOST_ENTRIES).collect()
+        let labelled = self.documents.iter().filter_map(|document| entries_of(&document.value));
+        self.logs().map(|log| log.1).chain(labelled).flatten().filter_map(Value::as_object).take(MOST_ENTRIES).collect()
     }
 
     /// Frameworks use everyday keys such as `state` too, so only these pairs are unmistakable.

@@ -86,15 +86,22 @@ impl Dialect {
         let has = |object: &Map, names: [&str; 2]| names.iter().all(|name| object.contains_key(*name));
         let ours = [["writer", "field"], ["writer", "updates"], ["writer", "state"], ["writer", "to"]];
         let is_ours = objects.iter().any(|object| ours.iter().any(|&names| has(object, names)));
+        let has_op = |op: &str| objects.iter().flat_map(|object| object.values()).any(|value| value == op);
         for tier in 0..3 {
             for &(key, own_name) in Key::ALL {
                 let names = [own_name, key.aliases().0, key.aliases().1][tier];
                 let is_open = match tier {
                     0 => true,
-                    1 => !is_ours || matches!(key, Key::Seq | Key::Value | Key::Base | Key::Version | Key::Op),
+                    1 => {
+                        !is_ours
+                            || matches!(key, Key::Seq | Key::Value | Key::Base | Key::Version | Key::Op | Key::Refused)
+                    }
                     _ => !is_ours || matches!(key, Key::Ts | Key::Accepted),
                 };
-                if settled.contains(&key) || !is_open {
+                // These two mean what they do to us only beside our op for them.
+                let is_theirs =
+                    !is_ours && (key == Key::Event && !has_op("event") || key == Key::Result && !has_op("reduce"));
+                if settled.contains(&key) || !is_open || is_theirs {
                     continue;
                 }
                 let mut candidates: Vec<&str> = seen.keys().copied().filter(|name| is_among(name, names)).collect();
@@ -114,6 +121,14 @@ impl Dialect {
                 settled.extend((!candidates.is_empty()).then_some(key));
                 dialect.chosen.extend(candidates.into_iter().map(|name| (name.to_owned(), key)));
             }
+        }
+        let is_flagged = objects.iter().any(|object| object.get("conflict") == Some(&Value::Bool(true)));
+        let is_told = settled.iter().any(|key| matches!(key, Key::Accepted | Key::Refused))
+            || dialect.chosen.contains_key("conflict");
+        if is_flagged && !is_ours && !is_told && settled.contains(&Key::Field) {
+            bail!(
+                "\"conflict\" does not say whether a write applied; if not, give --map refused=conflict, and if so, --map note=conflict"
+            );
         }
         // Our own spellings need no entry, so that a log's dialect stays the same as more of its keys appear.
         let respelt: Vec<Key> =
@@ -164,13 +179,13 @@ fn late_key(name: &str) -> Option<Key> {
     }
     use Key::{Accepted, Base, Message, Op, Overlaps, Superstep, To, Updates, Version};
     let respelt = [Accepted, Base, Message, Op, Overlaps, Key::Result, Superstep, To, Updates, Version];
-    let renamed = [Base, Op, Superstep, Version];
+    let renamed = [Base, Op, Key::Refused, Superstep, Version];
     (respelt.into_iter().find(|key| is_spelling(name, key.name())))
         .or_else(|| renamed.into_iter().find(|key| is_among(name, key.aliases().0)))
         .or_else(|| is_among(name, Accepted.aliases().1).then_some(Key::Verdict))
 }
 
-fn could_be_ours(name: &str) -> bool {
+pub fn could_be_ours(name: &str) -> bool {
     static NAMES: LazyLock<HashSet<String>> = LazyLock::new(|| {
         let names = Key::ALL.iter().flat_map(|&(key, own_name)| [own_name, key.aliases().0, key.aliases().1]);
         names.flat_map(str::split_whitespace).map(|name| bare(name).collect()).collect()
@@ -197,6 +212,7 @@ fn fits(key: Key, tier: usize, values: &[&Value]) -> bool {
         Key::Writer | Key::Field | Key::Run | Key::To => given.all(|value| value.is_string() || value.is_number()),
         Key::Updates | Key::State => given.all(|value| value.is_object()),
         Key::Op => given.any(|value| is_op(&word(value))),
+        Key::Refused => given.all(|value| value.is_boolean()),
         Key::Accepted => given.all(|value| outcome_named(&word(value)).is_some()),
         _ => true,
     }

@@ -23,7 +23,7 @@ macro_rules! keys {
 
 keys! {
     Seq "seq", Writer "writer", Field "field", Value "value", Updates "updates", Op "op", Result "result",
-    Base "base", Version "version", Accepted "accepted", Superstep "superstep", Overlaps "overlaps", Ts "ts",
+    Base "base", Version "version", Accepted "accepted", Refused "refused", Superstep "superstep", Overlaps "overlaps", Ts "ts",
     Run "run", Note "note", Fields "fields", To "to", Message "message", State "state", Event "event",
     SourceFinding "source_finding", SourceNote "source_note", Uncertain "uncertain", SourceLine "source_line",
 }
@@ -56,7 +56,8 @@ impl Key {
             Key::Op => ("operation", "type kind action event event_type activity_type"),
             Key::Base => ("base_version expected_version read_version from_version if_version", ""),
             Key::Version => ("new_version", ""),
-            Key::Accepted => ("", "outcome applied status ok success"),
+            Key::Accepted => ("", "outcome applied status ok success result"),
+            Key::Refused => ("rejected denied", ""),
             Key::Superstep => ("super_step", ""),
             Key::Ts => ("", "timestamp time created_at end_time datetime at"),
             Key::Run => ("run_id", ""),
@@ -85,15 +86,45 @@ pub fn act_named(word: &str) -> Option<(Act, bool)> {
     if let Ok(op) = word.parse() {
         return Some((Act::Write(op), true));
     }
+    if let Some(act) = act_of_word(word) {
+        return Some(act);
+    }
+    // Such as `bb.read`, `write_rejected` or just `conflict`.
+    let is_about_board = |part: &&str| is_among(part, "bb blackboard board state field key memory store");
+    let mut verbs =
+        parts(word).filter(|part| !is_about_board(part) && !is_refusal(part) && !is_among(part, "ok accepted"));
+    match (verbs.next(), verbs.next()) {
+        (Some(verb), None) => act_of_word(verb),
+        (None, _) if names_refusal(word) => Some((Act::Write(Op::Set), false)),
+        _ => None,
+    }
+}
+
+fn act_of_word(word: &str) -> Option<(Act, bool)> {
     Some(match bare(word).collect::<String>().as_str() {
         "read" | "get" | "accessed" => (Act::Read, true),
         "event" => (Act::Event, true),
-        "write" | "put" | "update" | "initialised" | "blackboardwrite" => (Act::Write(Op::Set), false),
+        "write" | "written" | "wrote" | "put" | "update" | "updated" | "initialised" | "blackboardwrite" => {
+            (Act::Write(Op::Set), false)
+        }
         "del" | "unset" => (Act::Write(Op::Delete), true),
         "push" | "extend" => (Act::Write(Op::Append), true),
         "incr" | "increment" => (Act::Write(Op::Add), true),
-        _ => return None,
+        other => (Act::Write(other.parse().ok()?), true),
     })
+}
+
+fn parts(word: &str) -> impl Iterator<Item = &str> {
+    word.split(['.', '_', '-', ':', '/', ' '])
+}
+
+fn is_refusal(word: &str) -> bool {
+    is_among(word, "refused rejected denied failed conflict")
+}
+
+/// Whether an `op` also says that its write was refused.
+pub fn names_refusal(op: &str) -> bool {
+    op.parse::<Op>().is_err() && parts(op).any(is_refusal)
 }
 
 /// Whether an `op` deletes the field when it has no value. With one, it may mean an item of the field.

@@ -90,7 +90,7 @@ impl Locator {
 /// Broken text that opens like this was meant as a record, and is not just some other program's output.
 fn opens_with_our_key(inside: &[u8], dialect: &Dialect) -> bool {
     let inside = String::from_utf8_lossy(&inside[..inside.len().min(80)]);
-    let name = inside.trim_start_matches([' ', '"', '\'']).split(['"', '\'', '=']).next().unwrap_or_default();
+    let name = inside.trim_start_matches([' ', '"', '\'']).split(['"', '\'', '=', ':']).next().unwrap_or_default();
     !matches!(dialect.key(name), Key::Extra | Key::Message | Key::Event | Key::Result | Key::Note)
 }
 

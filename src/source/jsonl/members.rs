@@ -8,7 +8,7 @@ use wide::u8x16;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::dialect::Dialect;
-use super::keys::{Key, act_named, is_idle, is_loggers, is_removal, outcome_named};
+use super::keys::{Key, act_named, is_idle, is_loggers, is_removal, names_refusal, outcome_named};
 use super::scan::{self, Token};
 use crate::record::{Act, Declared, Head, Op, Outcome, Shape};
 use crate::value::literal::{self, Error};
@@ -205,6 +205,10 @@ impl Members {
     #[inline(always)]
     pub fn outcome(&self, bytes: &[u8]) -> Result<Outcome, Flaw> {
         let Some(word) = self.text(bytes, Key::Accepted) else {
+            let is_flagged = self.get(Key::Refused).is_some_and(|flag| flag.of(bytes) == b"true");
+            if is_flagged || self.text(bytes, Key::Op).is_some_and(|op| names_refusal(&op)) {
+                return Ok(Outcome::Refused);
+            }
             return Ok(self.text(bytes, Key::Verdict).and_then(|word| outcome_named(&word)).unwrap_or_default());
         };
         outcome_named(&word).ok_or_else(|| self.flaw(bytes, Key::Accepted, "true, false or \"pending\""))

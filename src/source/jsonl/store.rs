@@ -249,13 +249,14 @@ fn extra(members: &Members, json: &[u8], used: &[Key], dialect: &Dialect) -> Map
         [Field, Key::Value, Key::Result, Updates, Fields, To, Message, State, Event, SourceNote, Uncertain, SourceLine];
     let is_left = |key: Key| {
         key == Extra
-            || key == Key::Verdict
+            || matches!(key, Key::Verdict | Key::Refused)
             || key == Key::Reader && !members.has(key)
             || of_some_lines.contains(&key) && !used.contains(&key)
     };
     let mut extra = Map::new();
     if members.has(Extra)
         || members.has(Key::Verdict)
+        || members.has(Key::Refused)
         || of_some_lines.iter().any(|&key| members.has(key) && is_left(key))
     {
         members::each_member(json, &Token::default(), |name, member| {

@@ -16,7 +16,11 @@ impl Call {
         match (class, self.arguments.as_slice()) {
             ("SecretStr" | "SecretBytes", _) => "**********".into(),
             ("set" | "frozenset", []) => Value::Array(Vec::new()),
-            ("defaultdict", [_, _]) | ("deque", [_]) => self.arguments.pop().unwrap_or_default(),
+            ("defaultdict", [_, _]) | ("deque" | "array", [_]) => self.arguments.pop().unwrap_or_default(),
+            ("OrderedDict", [Value::Array(pairs)]) => {
+                let key = |key: &Value| key.as_str().map_or_else(|| unescaped(key), String::from);
+                Value::Object(pairs.iter().map(|pair| (key(&pair[0]), pair[1].clone())).collect())
+            }
             ("date" | "datetime", _) => self.date().unwrap_or_else(|| self.printed()).into(),
             (_, []) => Value::Object(self.keywords),
             (_, [_]) if self.keywords.is_empty() && !class.ends_with("Error") => self.arguments.remove(0),

@@ -46,6 +46,15 @@ pub fn parse_start(text: &str, budget: usize) -> Result<Value> {
     Parser { stop_at: budget, ..Parser::new(text, Call::plain) }.value()
 }
 
+/// Reads `a=1 b='x'`, which is how pydantic prints a model.
+pub fn parse_keywords(text: &str, build: Build) -> Option<Map> {
+    let (mut parser, mut members) = (Parser::new(text, build), Map::new());
+    while parser.peek().is_ok() {
+        members.insert(parser.label('=')?.into(), parser.value().ok()?);
+    }
+    Some(members)
+}
+
 /// A value as part of some text. Quoting such text again would double its backslashes at each level of nesting.
 fn unescaped(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string().replace('\\', ""), |text| format!("\"{text}\""))
@@ -219,8 +228,19 @@ impl<'a> Parser<'a> {
     }
 
     fn number(&mut self) -> Result<Value> {
+        // `console.log` prints a date without quotes.
+        if let Some(time) =
+            self.rest().get(..24).filter(|time| time.ends_with('Z') && time.parse::<jiff::Timestamp>().is_ok())
+        {
+            self.at += time.len();
+            return Ok(time.into());
+        }
         match self.take_while(|c| c.is_ascii_alphanumeric() || "+-.".contains(c)) {
             "-Infinity" | "-inf" => Ok("-Infinity".into()),
+            // numpy leaves out the zero after a point.
+            digits if self.calls > 0 && (digits.ends_with('.') || digits.contains(".e")) => {
+                digits.replacen('.', ".0", 1).parse().map(Value::Number).map_err(|_| self.failure())
+            }
             digits => digits.parse().map(Value::Number).map_err(|_| self.failure()),
         }
     }
