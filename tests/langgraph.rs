@@ -462,3 +462,70 @@ fn other_logs_are_not_taken_for_dumps() {
         assert!(!is_dump(log), "{log}");
     }
 }
+
+#[test]
+fn work_hidden_by_a_run_in_flight_is_found_on_a_new_thread_and_after_an_edit() {
+    assert_eq!(Records::of_fixture("overlap-at-start.sqlite", "t").findings(), ["error lost_write l"]);
+    assert_eq!(Records::of_fixture("edit-while-running.sqlite", "t").findings(), ["warning lost_write l"]);
+}
+
+#[test]
+fn a_callers_update_and_a_stream_left_early_raise_nothing() {
+    assert!(Records::of_fixture("command-goto.sqlite", "t").findings().is_empty());
+    let left = Records::of_fixture("stream-left-early.sqlite", "t");
+    assert_eq!(left.writes("messages").filter(|write| write["accepted"] == "pending").count(), 2);
+    left.note("stops reading stream()");
+}
+
+#[test]
+fn a_subclass_of_secret_str_is_masked_and_an_enum_is_not() {
+    assert_eq!(Records::of_fixture("secret-subclass.sqlite", "t").outline("k"), ["a set {key:**********}"]);
+    assert_eq!(Records::of_dump("('updates', {'a': {'k': SortKey('name')}})").outline("k"), ["a set name"]);
+}
+
+fn parallel_dump(before: &str, [a, b]: [&str; 2], after: &str) -> String {
+    let update = |node, value| format!("('updates', {{'{node}': {{'k': {value}}}}})\n");
+    format!("('values', {{'k': {before}}})\n{}{}('values', {{'k': {after}}})", update("a", a), update("b", b))
+}
+
+#[test]
+fn an_empty_write_that_a_reducer_may_pass_over_proves_no_loss() {
+    for (before, findings) in [("None", &[][..]), ("'old'", &["warning lost_write k"])] {
+        let records = Records::of_dump(&parallel_dump(before, ["None", "'new'"], "'new'"));
+        assert_eq!(records.findings(), findings);
+        assert!(records.writes("k").all(|write| write["op"] == "reduce"));
+    }
+}
+
+#[test]
+fn parallel_messages_with_one_id_lose_the_first_unless_it_was_there() {
+    let said = |id, text| format!("AIMessage(content='{text}', id='{id}')");
+    let (old, a, b) = (said(0, "q"), said(1, "A"), said(1, "B"));
+    for (before, findings) in [(format!("[{old}]"), &["error lost_write k"][..]), (format!("[{old}, {a}]"), &[])] {
+        let dump = parallel_dump(&before, [&format!("[{a}]"), &format!("[{b}]")], &format!("[{old}, {b}]"));
+        assert_eq!(Records::of_dump(&dump).findings(), findings);
+    }
+}
+
+#[test]
+fn a_reducer_that_chooses_is_not_checked_and_can_be_named() {
+    Records::of_dump(&parallel_dump("''", ["'A'", "'B'"], "'C'")).note("were not checked for losses");
+    let (dump, options) = (
+        parallel_dump("0", ["3", "9"], "9"),
+        Options { reducers: vec![("k".into(), Op::Reduce)], ..Options::default() },
+    );
+    assert_eq!(Records::of_dump(&dump).findings(), ["warning lost_write k"]);
+    assert!(Records::collect(|sink| (DUMP.import)(&dump, &options, sink)).findings().is_empty());
+}
+
+#[test]
+fn a_database_with_only_some_of_its_tables_yet_is_awaited() {
+    let (_folder, path) = altered("reducers.sqlite", "ALTER TABLE writes RENAME TO later");
+    let program = Connection::open(&path).unwrap();
+    std::thread::scope(|scope| {
+        let reader = scope.spawn(|| run_ids(&mut *open(&path)));
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        program.execute_batch("ALTER TABLE later RENAME TO writes").unwrap();
+        assert_eq!(reader.join().unwrap(), ["t1"]);
+    });
+}

@@ -117,7 +117,7 @@ pub struct Reading {
     /// The board's fields, in place of any declared names
     #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
     fields: Option<Vec<String>>,
-    /// A field's reducer: set, append, add or merge
+    /// A field's reducer: set, append, add, merge, or reduce for one of your own
     #[arg(long, value_name = "FIELD=OP", value_parser = reducer, value_delimiter = ',')]
     pub reducer: Vec<(String, Op)>,
     /// Where the log keeps our keys, as in writer=ctx.who,field=change.name
@@ -141,8 +141,8 @@ fn pair(text: &str) -> Result<(String, String), String> {
 
 fn reducer(text: &str) -> Result<(String, Op), String> {
     match pair(text).map(|(field, op)| (field, op.parse()))? {
-        (field, Ok(op)) if op == Op::Set || Op::folds(op) => Ok((field, op)),
-        _ => Err("the reducer must be set, append, add or merge".into()),
+        (field, Ok(op)) if op != Op::Delete => Ok((field, op)),
+        _ => Err("the reducer must be set, append, add, merge or reduce".into()),
     }
 }
 

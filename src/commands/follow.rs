@@ -138,7 +138,7 @@ pub fn run(input: &Input, printer: &Printer, need: Need, out: &mut Out) -> Resul
                 continue;
             }
             if is_first_sight {
-                printer.opening(run, out)?;
+                printer.opening(run, !status.has_ended, out)?;
             }
             if !entries.is_empty()
                 && told.run.replace(run.id.clone()).map_or(log.run_count() > 1, |last| last != run.id)

@@ -72,7 +72,7 @@ pub fn run(args: &Args, out: &mut Out) -> Result<()> {
         .flat_map(|list| run.index.writers.listed(list))
         .map(|name| run.writer_named(name));
     fields.chain(writers).filter_map(Result::err).for_each(|error| tell(error.to_string()));
-    printer.opening(run, out)?;
+    printer.opening(run, false, out)?;
     let shown = std::sync::atomic::AtomicUsize::new(0);
     let columns = name_columns(run);
     in_parallel(out, 0..run.index.len() as usize, |range, text| {
@@ -142,11 +142,12 @@ impl Printer {
         }
     }
 
-    pub fn opening(&self, run: &Run, out: &mut Out) -> Result<()> {
+    /// A source that is followed may take its notes back, so then only those that put the board in doubt are kept.
+    pub fn opening(&self, run: &Run, follows: bool, out: &mut Out) -> Result<()> {
         let mut text = Vec::new();
         if self.is_export() {
             Printer::declare(run, run.declaration_at(0), &mut text);
-            for note in &run.notes {
+            for note in run.notes.iter().filter(|note| note.uncertain || !follows) {
                 encode::record(
                     &Record { run: Printer::run_key(run), body: Body::SourceNote(note.clone()), ..Record::default() },
                     &mut text,

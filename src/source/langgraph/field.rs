@@ -31,10 +31,28 @@ impl Field<'_> {
     /// One record for each of a step's writes.
     pub fn apply(&mut self, writes: &[(&Task, &Value)], after: After) -> Vec<Record> {
         let values: Vec<&Value> = writes.iter().map(|(_, value)| *value).collect();
+        let may_clash = self.verdict.reducer == Reducer::Messages && values.len() > 1;
+        let replaced = may_clash.then(|| messages::replaced(self.value.as_ref().map_or(&[], items), &values));
+        let mut records = self.records(writes, values, after);
+        for (earlier, later, texts) in replaced.into_iter().flatten() {
+            let (loser, winner, [lost, kept]) = (writes[earlier].0, writes[later].0, texts.each_ref().map(quoted));
+            let message = format!(
+                "{} wrote {lost} and {} wrote {kept} to {} in one step under one message id, so only the second was kept.",
+                loser.writer, winner.writer, self.name
+            );
+            let finding = self.finding(Kind::LostWrite, Level::Error, message, "Give each message an id of its own.");
+            if loser.is_parallel() && !std::ptr::eq(loser, winner) {
+                records[later].source_finding = finding;
+            }
+        }
+        records
+    }
+
+    fn records(&mut self, writes: &[(&Task, &Value)], values: Vec<&Value>, after: After) -> Vec<Record> {
         if let Some(at) = values.iter().position(|value| objects::overwrite(value).is_some()) {
             return self.overwritten(writes, at, after);
         }
-        let Verdict { reducer, may_be_extreme, .. } = self.verdict;
+        let Verdict { reducer, basis, may_be_extreme, .. } = self.verdict;
         if let Some(records) = self.appended_messages(&values, after) {
             return records;
         }
@@ -42,9 +60,15 @@ impl Field<'_> {
             return self.unconfirmed(writes, &values);
         }
         let fits = reducer.fits(self.value.as_ref(), &values, after);
-        let loser =
-            writes.iter().find(|(_, value)| may_be_extreme && values.last().is_some_and(|last| !same(value, last)));
-        if fits && loser.is_none() && reducer.op().is_some() {
+        let is_kept = |value: &Value| values.last().is_some_and(|last| same(value, last));
+        let losers = || writes.iter().filter(|(task, value)| task.is_parallel() && !is_kept(value));
+        // A reducer that passes over empty writes looks just like one that keeps the last.
+        let may_skip_empty =
+            reducer == Reducer::Replace && basis != Basis::Given && losers().all(|write| size(write.1) == 0);
+        let is_doubted = losers().next().is_some() && (may_be_extreme || may_skip_empty);
+        let was_empty = self.value.as_ref().is_none_or(|old| size(old) == 0);
+        let loser = losers().find(|write| is_doubted && !(was_empty && size(write.1) == 0));
+        if fits && !is_doubted && reducer.op().is_some() {
             return self.replayed(&values, false);
         }
         let mut stored = after.value(self.value.as_ref());
@@ -69,8 +93,7 @@ impl Field<'_> {
                 "{} wrote {lost} and {} wrote {kept} to {name} in one step, and only {kept} was kept.",
                 loser.writer, winner.writer
             );
-            let cure =
-                "That is right for a reducer that keeps the highest or lowest value. Otherwise combine the writes.";
+            let cure = "If the reducer is meant to choose one, say so with --reducer FIELD=reduce. Otherwise combine the writes.";
             last.source_finding = self.finding(Kind::LostWrite, Level::Warning, message, cure);
         }
         records
@@ -88,7 +111,7 @@ impl Field<'_> {
             None => !same(earlier, later) && !objects::is_opaque(earlier),
         };
         if let Some(end) = self.value.as_ref().filter(|_| is_doubted && self.name != RETURN)
-            && let Some((loser, lost)) = writes.iter().find(|(_, value)| erases(end, value))
+            && let Some((loser, lost)) = writes.iter().find(|(task, value)| task.is_parallel() && erases(end, value))
             && let Some(((winner, kept), record)) =
                 writes.iter().zip(&mut records).rfind(|((_, value), _)| erases(value, lost))
             && !std::ptr::eq(*loser, *winner)

@@ -35,7 +35,8 @@ impl History {
 
     pub fn tell(&self, run: &str, options: &Options, sink: &mut Sink) -> io::Result<()> {
         let fields = self.fields(options);
-        let notes = self.notes.iter().cloned().chain(reducer_notes(&fields)).collect::<Vec<_>>();
+        let notes =
+            self.notes.iter().cloned().chain(reducer_notes(&fields)).chain(unchecked_note(&fields)).collect::<Vec<_>>();
         let mut teller = Teller { run, sink, fields, seq: 0, supersteps: HashMap::default() };
         teller.declare()?;
         for (at, step) in self.steps.iter().enumerate() {
@@ -50,8 +51,10 @@ impl History {
             let mut writes = step.writes();
             step.changes().for_each(|(field, _)| _ = writes.entry(field).or_default());
             for (field, writes) in writes {
+                let is_parallel = writes.iter().filter(|(task, _)| task.is_parallel()).count() > 1;
                 let writes = writes.into_iter().map(|(_, value)| value).collect();
-                let moment = Moment { writes, after: step.after(field), complete: step.unexplained.is_none() };
+                let moment =
+                    Moment { writes, is_parallel, after: step.after(field), complete: step.unexplained.is_none() };
                 lives.entry(field).or_default().extend((step.fate == Fate::Applied).then_some(moment));
             }
         }
@@ -88,6 +91,16 @@ fn reducer_notes(fields: &IndexMap<&str, Field>) -> impl Iterator<Item = SourceN
         let text = format!("{opening}: {}.{advice}", listed(&named));
         (!named.is_empty()).then_some(SourceNote { text, uncertain: basis == Basis::Assumed })
     })
+}
+
+fn unchecked_note(fields: &IndexMap<&str, Field>) -> Option<SourceNote> {
+    let is_unchecked =
+        |it: &Verdict| it.reducer == Reducer::Custom && it.takes_parallel_writes && it.basis != Basis::Given;
+    let names: Vec<_> =
+        fields.values().filter(|field| is_unchecked(&field.verdict)).map(|field| field.name.to_owned()).collect();
+    let text =
+        format!("Parallel writes to {} were not checked for losses, since the reducer is not known.", listed(&names));
+    (!names.is_empty()).then_some(SourceNote { text, uncertain: false })
 }
 
 struct Teller<'a, 'out> {
@@ -187,7 +200,7 @@ impl<'a> Teller<'a, '_> {
         later: &[Step],
         mutations: &mut Vec<Record>,
     ) -> io::Result<HashMap<&'a str, VecDeque<Record>>> {
-        let collisions = uncommitted::collisions(step, |field| self.fields[field].verdict);
+        let collisions = uncommitted::collisions(step, |field| &self.fields[field]);
         let mut all = HashMap::default();
         for (name, writes) in step.writes() {
             let (field, after) = (&mut self.fields[name], step.after(name));

@@ -48,6 +48,26 @@ pub fn has_identified(value: &Value) -> bool {
     items(value).iter().any(|item| is_message(item) && id(item).is_some())
 }
 
+/// Whether a user's message has an id, which hardly anything but `add_messages` gives it.
+pub fn has_passed_reducer(held: &Value) -> bool {
+    items(held).iter().any(|item| is_message(item) && item["role"] == "human" && id(item).is_some())
+}
+
+/// Each message that a later write of the same step replaced by its id: the places of the two writes, and the two texts.
+pub fn replaced(before: &[Value], writes: &[&Value]) -> Vec<(usize, usize, [Value; 2])> {
+    let (mut latest, mut found) = (HashMap::<String, (usize, Value)>::default(), Vec::new());
+    for (at, write) in writes.iter().enumerate() {
+        for mut message in of_write(write).unwrap_or_default().into_iter().filter(|it| it["role"] != REMOVE) {
+            let Some(key) = id(&message).map(String::from) else { continue };
+            let text = message["content"].take();
+            let Some((earlier, old)) = latest.insert(key.clone(), (at, text.clone())) else { continue };
+            let was_there = || before.iter().any(|held| id(held) == Some(&key) && same(&held["content"], &old));
+            found.extend((earlier != at && !same(&old, &text) && !was_there()).then_some((earlier, at, [old, text])));
+        }
+    }
+    found
+}
+
 fn id(message: &Value) -> Option<&str> {
     message.get("id")?.as_str()
 }

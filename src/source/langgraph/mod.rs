@@ -16,3 +16,6 @@ use super::import::TextFormat;
 
 pub const DUMP: TextFormat =
     TextFormat { name: "langgraph-stream", recognises: dump::recognises, import: dump::import };
+
+/// A dump that is known by LangGraph's own wrappers, whatever its fields are called.
+pub const WRAPPED_DUMP: TextFormat = TextFormat { recognises: dump::is_wrapped, ..DUMP };

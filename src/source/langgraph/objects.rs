@@ -11,7 +11,7 @@ const OVERWRITE: &str = "__overwrite__";
 /// An object of a named class, whether it was serialised or printed.
 pub fn build(mut call: Call) -> Value {
     match (call.class.as_str(), call.arguments.as_mut_slice()) {
-        (class, [_]) if class.contains("Secret") => Call { class: "SecretStr".into(), ..call }.plain(),
+        (class, [held]) if is_secret(class, held) => Call { class: "SecretStr".into(), ..call }.plain(),
         ("Overwrite", [value]) => json!({ OVERWRITE: value }),
         ("Overwrite", []) => json!({ OVERWRITE: call.keywords.get("value") }),
         ("Send", [node, args, ..]) => json!({ "node": node, "args": args }),
@@ -35,6 +35,15 @@ pub fn build(mut call: Call) -> Value {
         }
         _ => call.plain(),
     }
+}
+
+/// A subclass of `SecretStr` is stored just like an enum's member, so only its name and its value can tell.
+fn is_secret(class: &str, held: &Value) -> bool {
+    let class = class.to_lowercase();
+    let is_named = |words: &[&str]| words.iter().any(|word| class.contains(word));
+    let is_no_word = |text: &str| text.len() >= 20 || text.contains(|c: char| c.is_ascii_digit());
+    is_named(&["secret", "password", "passphrase", "apikey"])
+        || is_named(&["key", "token", "credential"]) && held.as_str().is_some_and(is_no_word)
 }
 
 /// An object that has no class, but may be the JSON form of one.
@@ -85,13 +94,7 @@ pub fn from_printed(text: &str) -> Option<Value> {
     if !text.starts_with("content=") {
         return None;
     }
-    let (mut members, mut rest) = (Map::new(), text);
-    while !rest.is_empty() {
-        let (name, printed) = rest.split_once('=')?;
-        let (value, length) = literal::parse_leading(printed, build).ok()?;
-        members.insert(name.into(), value);
-        rest = printed[length..].trim_start();
-    }
+    let members = literal::parse_keywords(text, build)?;
     let is_message = members.contains_key("additional_kwargs") || members.contains_key("tool_call_id");
     is_message.then(|| messages::from_envelope(None, members))
 }

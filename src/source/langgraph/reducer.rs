@@ -31,6 +31,8 @@ use Reducer::{Add, Append, Custom, Ephemeral, Max, Merge, Messages, Min, Prepend
 /// One step in a field's life.
 pub struct Moment<'a> {
     pub writes: Vec<&'a Value>,
+    /// More than one of them is a node's. The caller's come before the nodes read.
+    pub is_parallel: bool,
     pub after: After<'a>,
     /// Every write of the step is known, so a change without one is the channel's own doing.
     pub complete: bool,
@@ -153,7 +155,7 @@ impl Reducer {
             if tally.cost() >= limit {
                 break;
             }
-            let Moment { writes, after, complete } = moment;
+            let Moment { writes, after, complete, .. } = moment;
             let overwritten = writes.iter().find_map(|write| objects::overwrite(write));
             match (after, overwritten) {
                 (After::Unknown, Some(value)) => held = Some(value.clone()),
@@ -257,7 +259,7 @@ pub fn infer(moments: &[Moment], given: Option<Op>, folds: bool) -> Verdict {
         || moments
             .iter()
             .any(|moment| matches!(moment.after, After::Changed(Change::Is(new)) if messages::has_identified(new)));
-    let takes_parallel_writes = moments.iter().any(|moment| moment.writes.len() > 1);
+    let takes_parallel_writes = moments.iter().any(|moment| moment.is_parallel);
     let has_parts = writes().all(|write| write.is_array()) || writes().all(|write| write.is_object());
     let surely_folds = folds || writes().any(|write| objects::overwrite(write).is_some());
     let folds = surely_folds || unstored && (chat || takes_parallel_writes && has_parts);
@@ -286,7 +288,10 @@ pub fn infer(moments: &[Moment], given: Option<Op>, folds: bool) -> Verdict {
         }
     }
     let basis = match (given, best) {
-        (Some(_), _) => Basis::Given,
+        (Some(op), _) => {
+            best.misses *= usize::from(op != Op::Reduce);
+            Basis::Given
+        }
         (_, Tally { proofs: 1.., .. }) => Basis::Inferred,
         _ if unstored => Basis::Assumed,
         (_, Tally { misses: 1.., .. }) => {

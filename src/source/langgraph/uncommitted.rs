@@ -2,20 +2,21 @@
 
 use super::field::Field;
 use super::messages;
-use super::reducer::{Basis, Reducer, Verdict};
+use super::reducer::{Basis, Reducer};
 use super::step::{Fate, Step, Task, quoted};
 use crate::record::{Kind, Level, Outcome, Record};
 use crate::value::{Value, same};
 
 /// The fields to blame for an `InvalidUpdateError`, which LangGraph does not record: of those that were written twice
 /// and have shown no reducer, the ones least likely to have one.
-pub fn collisions(step: &Step, verdict: impl Fn(&str) -> Verdict) -> Vec<&str> {
+pub fn collisions<'s, 'f>(step: &'s Step, named: impl Fn(&str) -> &'f Field<'f>) -> Vec<&'s str> {
     let mut suspects = Vec::new();
     for (field, mut writes) in step.writes() {
         writes.retain(|(task, _)| task.is_parallel());
-        let verdict = verdict(field);
+        let Field { verdict, value, .. } = named(field);
         let [(_, first), _, ..] = writes[..] else { continue };
-        if verdict.reducer == Reducer::Replace && verdict.misses == 0 && !verdict.takes_parallel_writes {
+        let folds = verdict.basis != Basis::Given && value.as_ref().is_some_and(messages::has_passed_reducer);
+        if !folds && verdict.reducer == Reducer::Replace && verdict.misses == 0 && !verdict.takes_parallel_writes {
             let doubt = match first {
                 _ if matches!(verdict.basis, Basis::Given | Basis::Inferred) => 0,
                 _ if messages::has_identified(first) => 3,

@@ -10,9 +10,8 @@ use rusqlite::Connection;
 use super::checkpoint::{Checkpoint, Reader};
 use super::tasks::{Rows, StoredTask, waiting_nodes};
 use super::tree::Tree;
-use crate::record::{Kind, Level, SourceFinding};
 use crate::source::langgraph::history::History;
-use crate::source::langgraph::step::{After, Change, EDIT, Fate, INPUT, Step, Task, items, quoted, writer_of};
+use crate::source::langgraph::step::{After, Change, EDIT, Fate, Step, Task, items, writer_of};
 use crate::source::sqlite::Activity;
 use crate::text::listed;
 use crate::value::same;
@@ -59,6 +58,9 @@ impl Branch<'_> {
         if !next.is_empty() {
             history.note(format!("The newest step, of {}, is not committed.", listed(&next)), false);
         }
+        if history.steps.iter().any(|step| step.fate == Fate::Stopped) {
+            history.note(STOPPED, false);
+        }
         if history
             .steps
             .iter()
@@ -77,7 +79,7 @@ impl Branch<'_> {
         Ok(history)
     }
 
-    fn checkpoint(&mut self, at: usize) -> Result<Arc<Checkpoint>> {
+    pub(super) fn checkpoint(&mut self, at: usize) -> Result<Arc<Checkpoint>> {
         let node = &self.tree.nodes[at];
         self.reader.read(self.connection, &node.id, node.row, node.parent.map(|parent| self.tree.nodes[parent].row))
     }
@@ -88,7 +90,7 @@ impl Branch<'_> {
     }
 
     /// Rows are stored for the first child of each kind only: a replay reuses their ids, and its own are ignored.
-    fn first_child(&mut self, parent: usize, source: &str) -> Result<Option<usize>> {
+    pub(super) fn first_child(&mut self, parent: usize, source: &str) -> Result<Option<usize>> {
         for &child in &self.tree.nodes[parent].children {
             if self.checkpoint(child)?.source == source {
                 return Ok(Some(child));
@@ -98,7 +100,7 @@ impl Branch<'_> {
     }
 
     /// The steps that lead from a checkpoint's parent to it.
-    fn steps_into(&mut self, at: usize) -> Result<Vec<Step>> {
+    pub(super) fn steps_into(&mut self, at: usize) -> Result<Vec<Step>> {
         let child = self.checkpoint(at)?;
         let mut step =
             Step { number: Some(child.step), ts: child.ts.clone(), stored: child.stored.clone(), ..Step::default() };
@@ -185,50 +187,10 @@ impl Branch<'_> {
         let overtaken = self.activity == Activity::Quiet || tasks.iter().all(|stored| stored.last_row < newest_row);
         Ok(overtaken && age(checkpoint).is_some_and(|age| age > LONG_AGO))
     }
-
-    /// Finds the runs that parted from this one just before `onward`, and ended while it was still going. Gives a
-    /// finding for each field that they wrote, with the checkpoint that hid their work.
-    fn overlaps(&mut self, onward: &[usize]) -> Result<Vec<(usize, SourceFinding)>> {
-        let (tree, mut found) = (self.tree, Vec::new());
-        let Some((own, fork)) = onward.first().and_then(|&own| Some((own, tree.nodes[own].parent?))) else {
-            return Ok(found);
-        };
-        for &other in tree.nodes[fork].children.iter().filter(|&&other| other != own) {
-            let end = tree.nodes[other].tip;
-            let Some(&landing) = onward.iter().find(|&&at| at > end) else { continue };
-            // Time travel begins with a checkpoint of another kind, or repeats a step that has run.
-            let in_flight = self.first_child(tree.nodes[landing].parent.unwrap_or(fork), "loop")? == Some(landing);
-            let sources = [self.checkpoint(own)?, self.checkpoint(other)?].map(|first| first.source.clone());
-            if !in_flight || !sources.iter().all(|source| source == "input" || source == "loop") {
-                continue;
-            }
-            let mut lost = IndexMap::new();
-            for at in tree.ancestry(end).take_while(|&at| at != fork) {
-                for task in self
-                    .steps_into(at)?
-                    .into_iter()
-                    .filter(|step| step.fate == Fate::Applied)
-                    .flat_map(|step| step.tasks)
-                {
-                    let is_node = task.writer != INPUT;
-                    for (field, value) in task.writes.iter().filter(|_| is_node) {
-                        lost.entry(field.clone()).or_insert_with(|| (task.writer.clone(), quoted(value)));
-                    }
-                }
-            }
-            found.extend(lost.into_iter().map(|(field, (writer, value))| {
-                let message = format!(
-                    "Two runs overlapped on this thread. In the other, which ends at checkpoint {}, {writer} wrote {value} to {field}; this one never saw it and became the thread's state.",
-                    tree.nodes[end].id
-                );
-                let cure = Some("Let one run on a thread end before the next starts.".into());
-                (landing, SourceFinding { kind: Kind::LostWrite, level: Level::Error, field: Some(field), related: Vec::new(), message, cure })
-            }));
-        }
-        Ok(found)
-    }
 }
 
+const STOPPED: &str = "A step whose nodes all finished was not committed. LangGraph does not store why: an \
+    InvalidUpdateError looks the same as a caller that stops reading stream() at that step.";
 const NOT_STORED: &str = "The steps that led here were not stored, as with durability=\"exit\".";
 
 fn age(checkpoint: &Checkpoint) -> Option<SignedDuration> {

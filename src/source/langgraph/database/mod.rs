@@ -4,6 +4,7 @@ mod blob;
 mod branch;
 mod checkpoint;
 mod msgpack;
+mod overlaps;
 mod task_id;
 mod tasks;
 mod tree;

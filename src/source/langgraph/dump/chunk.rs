@@ -77,7 +77,7 @@ pub fn read(prefix: &str, value: Value) -> Option<Chunk> {
         Some(_) => event(&data)?,
         None => event(&data).unwrap_or(Mode::Bare),
     };
-    let is_marked = mode != Mode::Bare || scope.is_some() && is_update(&data);
+    let is_marked = mode != Mode::Bare || scope.is_some() && is_update(&data) || data.contains_key("__interrupt__");
     Some(Chunk { namespace: scope.unwrap_or_default(), mode, data, step, ts, is_marked })
 }
 

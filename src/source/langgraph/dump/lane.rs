@@ -32,6 +32,10 @@ pub fn history(chunks: Vec<Chunk>, failed: bool) -> History {
         (true, false, None) => Fate::Applied,
         _ => Fate::Pending,
     };
+    if fate == Fate::Pending && !lane.open.is_empty() {
+        lane.history
+            .note("The dump ends before its last step was committed, as when a step fails or is interrupted.", false);
+    }
     lane.close(Step { fate, ..Step::default() });
     let limit = match (states, writes) {
         (None, Some(Mode::Updates)) => Some(

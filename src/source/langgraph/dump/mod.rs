@@ -26,6 +26,12 @@ fn read(document: Document) -> Option<Chunk> {
     chunk::read(document.prefix, objects::tidy(document.value, objects::from_printed))
 }
 
+/// A mode's name in front of a line does not count, since a logger's prefix may have such a word.
+pub fn is_wrapped(documents: &[Document]) -> bool {
+    let marked = documents.iter().filter_map(|found| chunk::read("", found.value.clone())).filter(|it| it.is_marked);
+    marked.count() * 2 > documents.len()
+}
+
 pub fn recognises(documents: &[Document]) -> bool {
     let chunks: Vec<Chunk> = documents.iter().cloned().filter_map(read).collect();
     if chunks.iter().any(|chunk| chunk.is_marked) {
