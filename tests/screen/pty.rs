@@ -122,6 +122,24 @@ fn a_producer_that_dies_before_its_first_record_is_heard() {
         .is_restored_with("2");
 }
 
+/// Runs itself again in a terminal, where it shows the screen and then panics on another thread.
+#[test]
+fn a_panic_on_any_thread_restores_the_terminal() {
+    if let Some(cue) = std::env::var_os("PANIC_ONCE_THERE_IS") {
+        std::thread::spawn(move || {
+            eventually(|| std::fs::metadata(&cue).map(drop).map_err(|error| error.to_string()));
+            panic!("on purpose");
+        });
+        return boardwatch::screen::run(boardwatch::screen::Start::Demos, Default::default()).unwrap();
+    }
+    let (cue, this) = (Scratch::absent(), std::env::current_exe().unwrap());
+    let again = format!("'{}' --nocapture a_panic_on_any_thread", this.display());
+    let mut shell = Shell::run(&format!("RUST_BACKTRACE=0 PANIC_ONCE_THERE_IS=$LOG {again}; {REPORT}"), &cue);
+    shell.awaits("Demos");
+    cue.append("");
+    shell.awaits("on purpose").is_restored_with("101");
+}
+
 fn signal(name: &str, log: &Scratch) -> bool {
     let pid = std::fs::read_to_string(log.path.with_extension("jsonl.pid")).unwrap();
     Command::new("bash").args(["-c", &format!("kill -{name} {} 2>/dev/null", pid.trim())]).status().unwrap().success()
