@@ -24,7 +24,7 @@ fn open(path: &Path) -> Box<dyn Database> {
 /// A copy of a fixture, changed by `sql`.
 fn altered(name: &str, sql: &str) -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("a graph?#%.sqlite");
+    let path = folder.path().join(if cfg!(windows) { "a graph#%.sqlite" } else { "a graph?#%.sqlite" });
     fs::copy(fixture(name), &path).unwrap();
     Connection::open(&path).unwrap().execute_batch(sql).unwrap();
     (folder, path)
@@ -243,6 +243,7 @@ fn a_live_step_is_pending_until_its_checkpoint_arrives() {
     // A time ahead of the clock keeps the writer busy however slowly the test runs.
     let log = fs::File::options().append(true).open(format!("{}-wal", path.display())).unwrap();
     log.set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(600)).unwrap();
+    drop(log);
     assert!(database.changed().unwrap());
     assert_eq!(Records::of(&mut *database, "t1").outline("total")[1..], ["one set 2 pending", "two set 5 pending"]);
     assert!(!database.changed().unwrap());

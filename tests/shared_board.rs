@@ -116,7 +116,7 @@ fn a_stale_write_is_refused_and_logged_even_under_the_same_name() {
     assert_eq!(log.json("read cost"), json!({"value": null, "version": 3, "unset": true}));
     assert_eq!(log.entries().len(), 7);
     assert_eq!(log.findings(), json!({"conflict": 2}));
-    assert_eq!(fs::read_dir(log.folder.path()).unwrap().count(), 1);
+    assert_eq!(fs::read_dir(log.folder.path()).unwrap().count(), if cfg!(windows) { 2 } else { 1 });
 }
 
 #[test]
@@ -266,7 +266,10 @@ fn a_saved_summary_is_used_only_while_the_log_is_untouched() {
 
     let modified = log.path.metadata().unwrap().modified().unwrap();
     fs::write(&log.path, log.text().replace(r#""f0","value":500"#, r#""zz","value":500"#)).unwrap();
-    File::options().write(true).open(&log.path).unwrap().set_modified(modified).unwrap();
+    // Only Unix has a time of change that cannot be set back.
+    if cfg!(unix) {
+        File::options().write(true).open(&log.path).unwrap().set_modified(modified).unwrap();
+    }
     assert_eq!(log.status("write zz 1 --as w --base 0"), 1);
 
     log.add("{\"writer\":\"other\",\"field\":\"f1\",\"value\":0}\n");

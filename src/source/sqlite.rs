@@ -196,7 +196,7 @@ pub enum Activity {
 }
 
 /// With no real locks, an exclusive connection indexes the log in memory and not in a `-shm` file.
-const PRIVATE_INDEX: &str = "&vfs=unix-none";
+const PRIVATE_INDEX: &str = if cfg!(windows) { "&vfs=win32-none" } else { "&vfs=unix-none" };
 
 /// What can be told of a database without opening it.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -44,7 +44,8 @@ fn nothing_printed_can_act_on_a_terminal() {
     for args in with_json.chain(both.into_iter().chain(text_only).map(String::from)) {
         let output = among(&files, &args);
         let printed = output.out + &output.err;
-        assert!(printed.contains("\\u001b"), "{args} printed\n{printed}");
+        // Only on Unix can a file's name have an escape.
+        assert!(printed.contains("\\u001b") || !cfg!(unix) && args.starts_with("runs ."), "{args} printed\n{printed}");
         let acts = |c: char| c.is_control() && c != '\n' || matches!(c, '\u{202e}' | '\u{2066}');
         assert!(!printed.contains(acts) && !printed.contains("\nforged"), "{args} printed {printed:?}");
     }

@@ -1,6 +1,7 @@
 //! Runs, folders, pipes, and input that is not all records.
 
 use std::io::Read;
+use std::path::Path;
 use std::process::Stdio;
 
 use serde_json::json;
@@ -39,12 +40,15 @@ fn a_late_line_before_a_restart_stays_in_its_run() {
 #[test]
 fn a_folder_is_listed_checked_whole_and_read_by_its_newest_log() {
     let files = [("old.jsonl", RACE), ("new.jsonl", CLEAN)];
-    assert_eq!(among(&files, "runs . --json").column("source"), json!(["./new.jsonl", "./old.jsonl"]));
+    assert_eq!(
+        among(&files, "runs . --json").column("source"),
+        json!(["new.jsonl", "old.jsonl"].map(|name| Path::new(".").join(name)))
+    );
     let state = among(&files, "state . --json");
     assert_eq!(state.json(), [json!({"cost": 1})]);
     assert!(state.err.contains("new.jsonl"));
     let found = among(&files, "check . --json");
-    assert_eq!((found.status, found.column("source")), (1, json!(["./old.jsonl", "./old.jsonl"])));
+    assert_eq!((found.status, found.column("source")), (1, json!(vec![Path::new(".").join("old.jsonl"); 2])));
     assert_eq!(among(&[files[1], ("odd.jsonl", "{\"a\": 1}\n")], "check .").status, 2);
     among(&[], "check .").assert_refused("no logs");
 }
@@ -120,7 +124,7 @@ fn flags_may_come_before_the_command_and_a_mistyped_one_is_named() {
 #[test]
 fn following_names_the_run_each_time_it_changes() {
     let line = |run| format!("{{\"run\":\"{run}\",\"writer\":\"w\",\"field\":\"x\",\"value\":1}}\n");
-    let mut command = crate::command(std::path::Path::new("."), "log - --follow");
+    let mut command = crate::command(Path::new("."), "log - --follow");
     let piped = std::process::Stdio::piped;
     let mut child = command.stdin(piped()).stdout(piped()).stderr(piped()).spawn().unwrap();
     let (mut input, mut entries) = (child.stdin.take().unwrap(), std::io::BufReader::new(child.stdout.take().unwrap()));

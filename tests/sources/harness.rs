@@ -170,6 +170,7 @@ impl Follower {
     }
 
     /// Waits for it to end, with nothing more printed.
+    #[cfg(unix)]
     pub fn exit_code(&mut self) -> Option<i32> {
         assert_eq!(self.out.recv_timeout(DEADLINE), Err(mpsc::RecvTimeoutError::Disconnected));
         self.child.wait().unwrap().code()

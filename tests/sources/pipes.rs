@@ -1,6 +1,6 @@
 //! Pipes, and the spool behind them.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::process::Command;
 
@@ -43,6 +43,7 @@ fn a_full_disk_under_the_spool_is_an_error() {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_spool_is_private_and_has_no_name_to_leave_behind() {
+    use std::fs;
     use std::os::unix::fs::MetadataExt;
     let folder = tempfile::TempDir::new().unwrap();
     let follower = Follower::start(Command::new(BINARY).env("TMPDIR", folder.path()), "-".as_ref());

@@ -28,7 +28,12 @@ pub fn build(mut call: Call) -> Value {
         }
         ("UUID", [Value::String(hex)]) if hex.len() == 32 => dashed(hex).into(),
         ("PosixPath" | "WindowsPath" | "Path", parts) => {
-            parts.iter().map(key).collect::<std::path::PathBuf>().to_string_lossy().into()
+            // As its own system writes it, whichever this one is. A root such as `/` ends in the separator already.
+            let separator = if call.class == "WindowsPath" { "\\" } else { "/" };
+            let join = |path: String, part: String| {
+                if path.is_empty() || path.ends_with(separator) { path + &part } else { path + separator + &part }
+            };
+            parts.iter().map(key).fold(String::new(), join).into()
         }
         (class, []) if call.keywords.contains_key("content") && messages::role_of_class(class).is_some() => {
             messages::from_envelope(messages::role_of_class(class), call.keywords)
