@@ -55,18 +55,14 @@ impl Declaration {
         self.count.map(|count| &self.rules[..count])
     }
 
-    #[inline]
     fn position(&self, field: FieldId, index: &Index) -> Option<usize> {
-        if self.rules.is_empty() {
-            return None;
-        }
         self.names.find(index.fields.get(field).as_bytes()).map(|id| id as usize - 1)
     }
 
     /// What holds for one of a run's fields.
-    #[inline]
+    #[inline(always)]
     pub fn rule(&self, field: FieldId, index: &Index) -> FieldRule<'_> {
-        let position = self.position(field, index);
+        let position = if self.rules.is_empty() { None } else { self.position(field, index) };
         let rule = position.map(|nth| &self.rules[nth]);
         FieldRule {
             reducer: rule.and_then(|rule| rule.reducer),

@@ -122,7 +122,8 @@ impl Rows {
 
     pub fn pack(&mut self) {
         let ready = self.tail.len().saturating_sub(LOOSE) / BLOCK * BLOCK;
-        if ready == 0 {
+        // The loose rows are moved up each time, which is not worth it for a few.
+        if ready < LOOSE {
             return;
         }
         let mut columns = [[0; BLOCK]; WORDS];
@@ -166,7 +167,7 @@ mod tests {
             rows.push(plain[pos]);
         }
         rows.pack();
-        assert!(rows.tail.len() < LOOSE + BLOCK);
+        assert!(rows.tail.len() < 2 * LOOSE);
         assert!((0..rows.len()).all(|pos| rows.get(pos) == plain[pos as usize]));
         assert!(
             (0..rows.len())

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::keys::Key;
 use super::members::Members;
+use super::scan;
 use crate::record::{Body, Declared, Outcome, Record, Shape};
 use crate::source::documents::{Content, Piece};
 use crate::value::json::Object;
@@ -47,14 +48,8 @@ pub fn record(record: &Record, out: &mut Vec<u8>) {
 /// What [`record`] would append for a plain write, without building its values. Most lines of most logs are such.
 pub(super) fn copy(members: &Members, json: &[u8], seq: u64, version: u64, out: &mut Vec<u8>) -> Option<()> {
     let is_name = |key| members.get(key).is_none_or(|token| token.is(Shape::Text));
-    // Python's words for numbers, escapes and anything beyond ASCII all need a closer look.
-    let is_inert = json.iter().fold(true, |inert, &byte| inert & (b' '..=b'~').contains(&byte) & (byte != b'\\'));
-    let has_word = || {
-        memchr::memchr2_iter(b'N', b'I', json)
-            .any(|at| json[at..].starts_with(b"NaN") || json[at..].starts_with(b"Inf"))
-    };
     let is_plain = members.is_usual() && !members.has(Key::Run) && !members.has(Key::Extra);
-    (is_plain && [Key::Writer, Key::Field, Key::Note].into_iter().all(is_name) && is_inert && !has_word())
+    (is_plain && [Key::Writer, Key::Field, Key::Note].into_iter().all(is_name) && scan::is_plain_ascii(json))
         .then_some(())?;
     let base = members.count(json, Key::Base).ok()?.map(|base| base.get());
     let raw = |key| members.get(key).map(|token| token.of(json));

@@ -125,6 +125,23 @@ fn escape(bytes: &[u8], at: usize) -> Result<usize> {
     }
 }
 
+/// Whether JSON can be printed as it is: with no escapes, nothing beyond ASCII, and none of Python's words for numbers.
+pub fn is_plain_ascii(json: &[u8]) -> bool {
+    let is = |next: u8x16, wanted| next.simd_eq(u8x16::splat(wanted));
+    let stops =
+        |next| !up_to(next - u8x16::splat(b' '), b'~' - b' ') | is(next, b'\\') | is(next, b'N') | is(next, b'I');
+    let mut at = 0;
+    loop {
+        at = find(json, at, stops);
+        match json[at..] {
+            [] => return true,
+            [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => return false,
+            [b'N' | b'I', ..] => at += 1,
+            _ => return false,
+        }
+    }
+}
+
 /// The end of one or more digits.
 #[inline(always)]
 fn digits(bytes: &[u8], start: usize) -> Result<usize> {
@@ -303,6 +320,25 @@ mod tests {
             }
         }
         assert!(valid > 10_000);
+    }
+
+    #[test]
+    fn anything_but_plain_ascii_is_noticed_wherever_it_stands() {
+        for (odd, is_plain) in [
+            ("Na", true),
+            ("In ~", true),
+            ("NaN", false),
+            ("Inf", false),
+            ("\\", false),
+            ("é", false),
+            ("\x7f", false),
+            ("\0", false),
+        ] {
+            for before in 0..40 {
+                let text = "N".repeat(before) + odd + &"x".repeat(before % 18);
+                assert_eq!(is_plain_ascii(text.as_bytes()), is_plain, "{text}");
+            }
+        }
     }
 
     #[test]

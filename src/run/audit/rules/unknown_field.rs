@@ -1,8 +1,10 @@
 //! A write went to a field that is not declared or, where none are, to one that looks like a misspelling.
 
+use std::hash::BuildHasher;
+
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use smallvec::SmallVec;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Explanation, Hit, Rule, Step, Teller};
 use crate::record::{Kind, Level};
@@ -19,14 +21,14 @@ pub struct UnknownField {
 
 /// A hash of a name without its letter case, its doubled letters, and separators that stand next to a letter.
 fn bare(name: &str) -> u64 {
-    let mut bare = SmallVec::<[u8; 64]>::new();
+    let mut bare = SmallVec::<[u32; 32]>::new();
     let mut last = None;
     let mut rest = name;
     while let Some(first) = rest.chars().next() {
         let (separators, after) = rest.split_at(rest.bytes().take_while(|byte| b"-_ ".contains(byte)).count());
         if !separators.is_empty() {
             if !last.is_some_and(char::is_alphabetic) && !after.starts_with(char::is_alphabetic) {
-                bare.extend_from_slice(separators.as_bytes());
+                bare.extend(separators.chars().map(u32::from));
                 last = None;
             }
             rest = after;
@@ -36,7 +38,7 @@ fn bare(name: &str) -> u64 {
         let is_letter = first.is_lowercase() || first.is_uppercase();
         let mut keep = |lower: char| {
             if last.replace(lower) != Some(lower) || !is_letter {
-                bare.extend(lower.encode_utf8(&mut [0; 4]).bytes());
+                bare.push(lower.into());
             }
         };
         if first.is_ascii() {
@@ -46,7 +48,7 @@ fn bare(name: &str) -> u64 {
         }
         rest = &rest[first.len_utf8()..];
     }
-    xxh3_64(&bare)
+    FixedState::default().hash_one(&bare[..])
 }
 
 impl Rule for UnknownField {
