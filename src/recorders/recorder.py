@@ -17,16 +17,17 @@ import mmap
 import os
 import struct
 import sys
+import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from collections.abc import Set as AbstractSet
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import date
 from decimal import Decimal
 from enum import Enum
-from typing import Literal
+from typing import IO, Literal
 
 if sys.platform != "win32":
     import fcntl
@@ -44,14 +45,8 @@ class Recorder:
         """`clock` gives each entry's time; None leaves times out."""
         self._path = os.path.abspath(path)
         self._clock = clock
-        self._lock = threading.RLock()
         self._counters = mmap.mmap(-1, COUNTERS.size)  # Memory that forked processes share.
-        self._has_forked = False
         self._warned = False
-        if sys.platform != "win32":
-            os.register_at_fork(
-                before=self._fork, after_in_parent=self._lock.release, after_in_child=self._lock.release
-            )
 
     def declare(self, fields: Iterable[str] | Mapping[str, Mapping[str, object]]) -> None:
         """Names the fields, once and first: ["a", "b"], or {"a": {"reducer": "append", "owner": "me"}}."""
@@ -92,29 +87,53 @@ class Recorder:
         entry.update((key, value) for key, value in optional.items() if value is not None and key != "seq")
         self._append(_json(entry), numbered=True)
 
-    def _fork(self) -> None:
-        self._lock.acquire()
-        self._has_forked = True
-
     def _append(self, members: str, *, numbered: bool) -> None:
         try:
-            with self._lock, open(self._path, "ab") as log:
-                if sys.platform != "win32" and self._has_forked:
-                    fcntl.flock(log, fcntl.LOCK_EX)
+            with _TURNS.take():
                 count, has_begun, run = COUNTERS.unpack(self._counters)
+                # Counted first, so that an entry that cannot be written leaves a gap.
+                COUNTERS.pack_into(self._counters, 0, count + numbered, has_begun, run)
                 last = _last_byte(self._path)
-                if last and not has_begun:
+                if not has_begun:
                     # A name keeps this run apart from those already in the file.
-                    run = f'"run": "{time.strftime("%Y%m%d-%H%M%S")}-{os.urandom(3).hex()}", '.encode()
-                COUNTERS.pack_into(self._counters, 0, count + numbered, True, run)
+                    name = f'"run": "{time.strftime("%Y%m%d-%H%M%S")}-{os.urandom(3).hex()}", ' if last else ""
+                    COUNTERS.pack_into(self._counters, 0, count + numbered, True, run := name.encode())
                 seq = f'"seq": {count + 1}, ' if numbered else ""
                 fresh = "" if last in b"\n" else "\n"
-                log.write(f"{fresh}{{{seq}{run.decode()}{members[1:]}\n".encode(errors="backslashreplace"))
+                with open(self._path, "ab") as log:
+                    log.write(f"{fresh}{{{seq}{run.decode()}{members[1:]}\n".encode(errors="backslashreplace"))
         except (OSError, ValueError) as error:
             if not self._warned:
                 self._warned = True
                 with suppress(Exception):
                     sys.stderr.write(f"boardwatch: entries are missing from {self._path}: {error}\n")
+
+
+class _Turns:
+    """Lets in one thread at a time and, after a fork, one process. A signal handler may come in on its own thread."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._file: IO[bytes] | None = None
+        if sys.platform != "win32":
+            release = self._lock.release
+            os.register_at_fork(before=self._fork, after_in_parent=release, after_in_child=release)
+
+    def _fork(self) -> None:
+        self._lock.acquire()
+        with suppress(OSError):
+            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as the process.
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        with self._lock, ExitStack() as held:
+            if sys.platform != "win32" and self._file:
+                fcntl.lockf(self._file, fcntl.LOCK_EX)
+                held.callback(fcntl.lockf, self._file, fcntl.LOCK_UN)
+            yield
+
+
+_TURNS = _Turns()
 
 
 def _last_byte(path: str) -> bytes:
