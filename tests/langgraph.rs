@@ -490,7 +490,7 @@ fn parallel_dump(before: &str, [a, b]: [&str; 2], after: &str) -> String {
 }
 
 #[test]
-fn an_empty_write_that_a_reducer_may_pass_over_proves_no_loss() {
+fn a_none_that_a_reducer_may_pass_over_proves_no_loss() {
     for (before, findings) in [("None", &[][..]), ("'old'", &["warning lost_write k"])] {
         let records = Records::of_dump(&parallel_dump(before, ["None", "'new'"], "'new'"));
         assert_eq!(records.findings(), findings);

@@ -62,12 +62,12 @@ impl Field<'_> {
         let fits = reducer.fits(self.value.as_ref(), &values, after);
         let is_kept = |value: &Value| values.last().is_some_and(|last| same(value, last));
         let losers = || writes.iter().filter(|(task, value)| task.is_parallel() && !is_kept(value));
-        // A reducer that passes over empty writes looks just like one that keeps the last.
-        let may_skip_empty =
-            reducer == Reducer::Replace && basis != Basis::Given && losers().all(|write| size(write.1) == 0);
-        let is_doubted = losers().next().is_some() && (may_be_extreme || may_skip_empty);
+        // A reducer that passes over `None` looks just like one that keeps the last.
+        let may_skip_none =
+            reducer == Reducer::Replace && basis != Basis::Given && losers().all(|write| write.1.is_null());
+        let is_doubted = losers().next().is_some() && (may_be_extreme || may_skip_none);
         let was_empty = self.value.as_ref().is_none_or(|old| size(old) == 0);
-        let loser = losers().find(|write| is_doubted && !(was_empty && size(write.1) == 0));
+        let loser = losers().find(|write| is_doubted && !(was_empty && write.1.is_null()));
         if fits && !is_doubted && reducer.op().is_some() {
             return self.replayed(&values, false);
         }

@@ -48,9 +48,10 @@ pub fn has_identified(value: &Value) -> bool {
     items(value).iter().any(|item| is_message(item) && id(item).is_some())
 }
 
-/// Whether a user's message has an id, which hardly anything but `add_messages` gives it.
+/// Whether a user's message has a UUID, which hardly anything but `add_messages` gives it.
 pub fn has_passed_reducer(held: &Value) -> bool {
-    items(held).iter().any(|item| is_message(item) && item["role"] == "human" && id(item).is_some())
+    let is_uuid = |id: &str| id.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    items(held).iter().any(|item| is_message(item) && item["role"] == "human" && id(item).is_some_and(is_uuid))
 }
 
 /// Each message that a later write of the same step replaced by its id: the places of the two writes, and the two texts.

@@ -45,10 +45,10 @@ pub fn build(mut call: Call) -> Value {
 /// A subclass of `SecretStr` is stored just like an enum's member, so only its name and its value can tell.
 fn is_secret(class: &str, held: &Value) -> bool {
     let class = class.to_lowercase();
-    let is_named = |words: &[&str]| words.iter().any(|word| class.contains(word));
     let is_no_word = |text: &str| text.len() >= 20 || text.contains(|c: char| c.is_ascii_digit());
-    is_named(&["secret", "password", "passphrase", "apikey"])
-        || is_named(&["key", "token", "credential"]) && held.as_str().is_some_and(is_no_word)
+    let may_be_key = ["key", "token", "credential"].iter().any(|word| class.trim_end_matches("str").ends_with(word));
+    ["secret", "password", "passphrase", "apikey"].iter().any(|word| class.contains(word))
+        || may_be_key && held.as_str().is_some_and(is_no_word)
 }
 
 /// An object that has no class, but may be the JSON form of one.

@@ -32,8 +32,8 @@ impl Branch<'_> {
                     "Two runs overlapped on this thread. In the other",
                     "Let one run on a thread end before the next starts.",
                 ),
-                // The user may have chosen to go on from before the edit.
-                ("loop", "update") => (
+                // An edit that was run on from is a fork. Even one that was not may have been left on purpose.
+                ("loop", "update") if self.checkpoint(end)?.source == "update" => (
                     Level::Warning,
                     "This run went on from before an edit to its thread. On the edit's branch",
                     "Edit a thread only while it is paused, and resume it from its newest checkpoint.",
