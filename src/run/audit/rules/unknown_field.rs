@@ -22,10 +22,11 @@ pub struct UnknownField {
 /// A hash of a name without its letter case, its doubled letters, and separators that stand next to a letter.
 fn bare(name: &str) -> u64 {
     let mut bare = SmallVec::<[u32; 32]>::new();
+    let is_separator = |c: char| c == '-' || c == '_' || c.is_whitespace();
     let mut last = None;
     let mut rest = name;
     while let Some(first) = rest.chars().next() {
-        let (separators, after) = rest.split_at(rest.bytes().take_while(|byte| b"-_ ".contains(byte)).count());
+        let (separators, after) = rest.split_at(rest.find(|c| !is_separator(c)).unwrap_or(rest.len()));
         if !separators.is_empty() {
             if !last.is_some_and(char::is_alphabetic) && !after.starts_with(char::is_alphabetic) {
                 bare.extend(separators.chars().map(u32::from));
@@ -44,7 +45,7 @@ fn bare(name: &str) -> u64 {
         if first.is_ascii() {
             keep(first.to_ascii_lowercase())
         } else {
-            first.to_lowercase().for_each(keep)
+            first.to_uppercase().flat_map(char::to_lowercase).for_each(keep)
         }
         rest = &rest[first.len_utf8()..];
     }

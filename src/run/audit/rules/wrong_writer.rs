@@ -10,14 +10,24 @@ use crate::text::{inert, listed};
 #[derive(Clone, Default)]
 pub struct WrongWriter {
     first: HashMap<(FieldId, WriterId), Pos>,
+    /// Answers for long lists of owners, by the offset of their declaration.
+    is_owner: HashMap<(u64, FieldId, WriterId), bool>,
 }
+
+const FEW: usize = 8;
 
 impl Rule for WrongWriter {
     #[inline(always)]
     fn check(&mut self, step: &mut Step) -> Option<Hit> {
         let (row, owners, writers) = (step.row, step.rule.owners, &step.values.index.writers);
+        step.accepted().filter(|_| !owners.is_empty())?;
         let is_owner = || row.writer != NOBODY && owners.iter().any(|owner| owner == writers.get(row.writer));
-        step.accepted().filter(|_| !owners.is_empty() && !is_owner())?;
+        let key = (step.declaration.offset, row.field, row.writer);
+        let may_write =
+            if owners.len() > FEW { *self.is_owner.entry(key).or_insert_with(is_owner) } else { is_owner() };
+        if may_write {
+            return None;
+        }
         let is_first = *self.first.entry((row.field, row.writer)).or_insert(step.pos) == step.pos;
         is_first.then(|| Hit { kind: Kind::WrongWriter, level: Level::Warning, case: 0, related: Vec::new() })
     }
