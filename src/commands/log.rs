@@ -177,8 +177,11 @@ impl Printer {
                 return Ok(());
             }
         }
-        let has_reducer = declaration.rule(row.field, &run.index).reducer.is_some();
-        let is_plain = row.applied() == Some(Op::Set) && !has_reducer && Printer::run_key(run).is_none();
+        // A late line can put a declaration before entries that had none, and there is no line that takes it back.
+        let may_be_redeclared =
+            !run.rewinds.is_empty() && run.schema.has_declaration() && declaration.fields().is_none();
+        let may_have_reducer = may_be_redeclared || declaration.rule(row.field, &run.index).reducer.is_some();
+        let is_plain = row.applied() == Some(Op::Set) && !may_have_reducer && Printer::run_key(run).is_none();
         // Only a late line can repeat a seq.
         let repeats = || !run.rewinds.is_empty() && repeated_seq(&run.index, pos, &row).is_some();
         if is_plain && !repeats() && values.reader.copy_out(row.place, row.seq, row.version, text) {
@@ -194,7 +197,7 @@ impl Printer {
             if *op == Some(Op::Reduce) && result.is_none() {
                 result.clone_from(value);
             }
-            op.take_if(|op| *op == Op::Set && !has_reducer);
+            op.take_if(|op| *op == Op::Set && !may_have_reducer);
         }
         encode::record(&record, text);
         Ok(())

@@ -1,6 +1,5 @@
 //! Splits text into the values printed in it, whether each takes a line, part of one or many.
 
-use super::jsonl::dialect::could_be_ours;
 use super::jsonl::keys::Key;
 use super::printed::log_of;
 use crate::value::literal::{self, Build, Call, Error};
@@ -161,15 +160,16 @@ impl<'a> Iterator for Pieces<'a> {
     }
 }
 
-/// Whether text opens an object with a quoted key or, as JavaScript prints it, one of ours; or a printed object with a
-/// keyword.
+/// Whether text opens an object with a quoted key or, as JavaScript prints it, a seq or a writer; or a printed object
+/// with a keyword.
 pub(super) fn starts_record(text: &str) -> bool {
     let is_name = |c: char| c.is_alphanumeric() || c == '_';
     match text.strip_prefix('{') {
         Some(inside) => {
             let inside = inside.trim_start();
             let (name, after) = inside.split_at(inside.len() - inside.trim_start_matches(is_name).len());
-            inside.starts_with(['"', '\'']) || after.starts_with(": ") && could_be_ours(name)
+            inside.starts_with(['"', '\''])
+                || after.starts_with(": ") && [Key::Seq, Key::Writer].iter().any(|key| key.is_plainly(name))
         }
         None => {
             let arguments = text.trim_start_matches(is_name).strip_prefix('(');

@@ -202,3 +202,32 @@ fn a_reducer_for_a_misspelt_field_is_pointed_out() {
     assert!(on(RACE, "state run.jsonl --reducer cots=add").err.contains("did you mean \"cost\"?"));
     assert_eq!(on(RACE, "state run.jsonl --reducer cost=add").err, "");
 }
+
+#[test]
+fn an_export_keeps_the_board_despite_spare_keys_and_late_declarations() {
+    for log in [
+        r#"{"writer": "a", "field": null, "value": null, "updates": {"x": 1, "y": 2}}"#,
+        r#"{"writer": "a", "value": 7, "state": {"x": 1, "y": 2}}"#,
+        r#"{"seq": 1, "writer": "a", "field": "x", "value": 1}
+{"seq": 3, "writer": "a", "field": "y", "value": 2}
+{"fields": {"x": {}, "y": {"reducer": "append"}}}
+{"seq": 2, "writer": "a", "field": "x", "value": 1}"#,
+    ] {
+        let export = on(log, "log run.jsonl --json --no-split").out;
+        assert_eq!(on(&export, "state run.jsonl --json").json(), [json!({"x": 1, "y": 2})], "{export}");
+    }
+}
+
+#[test]
+fn one_result_for_several_updates_is_a_fault() {
+    let reduce = r#"{"seq": 6, "writer": "a", "op": "reduce", "updates": {"cost": 2}, "result": {"cost": 3}}"#;
+    assert!(on(&format!("{RACE}{reduce}\n"), "check run.jsonl").out.contains("one `result` for its `updates`"));
+}
+
+#[test]
+fn letter_case_and_spaces_are_those_of_any_script() {
+    for names in [["ΟΔΟΣ", "οδος"], ["Größe", "GRÖSSE"], ["会议室", "会议\u{3000}室"]] {
+        let log = lines(names.map(|field| json!({"writer": "a", "field": field, "value": 1})));
+        assert_eq!(kinds_in(&log), json!(["unknown_field"]), "{names:?}");
+    }
+}

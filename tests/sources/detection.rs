@@ -120,7 +120,6 @@ fn whole_state_logs_give_their_last_board() {
 fn the_map_that_a_refusal_suggests_reads_the_log() {
     for log in [
         "{id: 'i1', kind: 'field_change', actor: 'a', issue_id: 'b1', extra: {field: 'x', old_value: 0, new_value: 1}}",
-        "{opId: 'o1', op: 'write', key: 'x', entry: {source_agent: 'a', value: 1, version: 1}, ts: 5}",
         "{type: 'blackboard_write', agent: 'a', data: {key: 'x', value: 1, version: 1}}",
     ] {
         let refusal = run_on(lines(&[log]), &["state"]);
@@ -251,13 +250,17 @@ fn refusals_and_reads_in_a_programs_own_words_leave_the_board_alone() {
         ("type", "'bb.write'", "'bb.read'", "b read x=2"),
         ("result", "'ok'", "'conflict'", "b set x=2 refused"),
         ("rejected", "false", "true", "b set x=2 refused"),
+        ("result", "'ok'", "'failed'", "b set x=2"),
+        ("type", "'fact'", "'conflict'", "b set x=2"),
+        ("type", "'state_update'", "'observation'", "b set x=2"),
         ("rejected", "['y']", "['z']", "b set x=2"),
     ] {
         let line = |agent, value, word| format!("{{agent: '{agent}', key: 'x', value: {value}, {key}: {word}}}");
         assert_eq!(entries(lines(&[&line("a", 1, plain), &line("b", 2, odd)]), &[]), ["a set x=1", meaning], "{odd}");
     }
     let flagged = lines(&["{agent: 'a', key: 'x', value: 1, conflict: true}"]);
-    run_on(&flagged, &["state"]).assert_refused("--map refused=conflict");
+    let flagged_second = lines(&["{agent: 'a', key: 'y', value: 1}"]) + &flagged;
+    assert!(run_on(flagged_second, &["check"]).out.contains("--map refused=conflict"));
     assert_eq!(entries(&flagged, &["--map", "refused=conflict"]), ["a set x=1 refused"]);
     assert_eq!(entries(&flagged, &["--map", "note=conflict"]), ["a set x=1"]);
 }
@@ -267,6 +270,7 @@ fn a_log_reads_the_same_however_its_program_printed_it() {
     let forms = [
         "{ writer: 'W', field: 'x', value: V }",
         "{\n  writer: 'W',\n  field: 'x',\n  value: V,\n  ts: 2027-01-02T17:12:25.136Z\n}",
+        "{ writer: 'W', field: 'x', value: V, seen: Map(1) { 'k' => Set(2) { 1, 2 } } }",
         "writer='W' field='x' value=V",
         "OrderedDict([('writer', 'W'), ('field', 'x'), ('value', V)])",
         "{'writer': 'W', 'field': 'x', 'value': V, 'scores': array([1., 2.e-03], dtype=float32)}",
@@ -294,6 +298,7 @@ fn arrays_that_only_start_alike_are_all_kept() {
         |text: String| entries(text, &[]).iter().map(|entry| entry.replace("a set x=", "")).collect::<String>();
     assert_eq!(values(format!("[{one}, {two}]\n[{one}, {three}]\n")), "1213");
     assert_eq!(values(format!("[{one}, {two}]\n[{one}]\n")), "121");
+    assert_eq!(values(format!("[{one}]\n").repeat(3)), "111");
 }
 
 #[test]
@@ -302,4 +307,49 @@ fn langgraphs_wrappers_decide_whatever_the_fields_are_called() {
     let dump = format!("('values', {{}})\n('updates', {{'a': {write}}})\n('values', {write})\n");
     assert_eq!(run_on(dump, &["state", "--json"]).json(), json!({"writer": "w", "field": "f", "value": 1}));
     run_on("{'q': 'hi', 'n': 0}\n{'q': 'hi', 'n': 1}\n", &["state"]).assert_refused("--format-in langgraph-stream");
+}
+
+#[test]
+fn other_output_and_a_users_own_keys_do_not_change_a_log_of_ours() {
+    let write = |value, more| format!("{{\"writer\": \"a\", \"field\": \"x\", \"value\": {value}{more}}}\n");
+    for output in [
+        r#"retrieved: [{"author": "Knuth", "name": "TAOCP", "content": "volume 1"}]"#,
+        r#"tools: [{"name": "search"}]"#,
+        "{ value: 3n, done: false }",
+    ] {
+        for gap in [" ", "\n"] {
+            let own = r#", "rejected": true, "conflict": true, "status": "failed", "ok": false"#;
+            let log = format!(
+                "{output}\n{}",
+                [write(1, ""), write(2, ""), write(1, own)].concat().replace(", ", &format!(",{gap}"))
+            );
+            assert_eq!(run_on(&log, &["state", "--json"]).json(), json!({"x": 1}), "{log}");
+            assert_eq!(run_on(&log, &["check", "--summary", "--json"]).json(), json!({}), "{log}");
+        }
+    }
+    for refusal in [r#", "status": "rejected""#, r#", "base": 0, "ok": false"#] {
+        assert_eq!(entries(write(1, refusal), &[]), ["a set x=1 refused"]);
+    }
+}
+
+#[test]
+fn a_key_and_a_value_in_passing_are_no_write_and_a_nested_value_is() {
+    for log in [
+        [
+            "{type: 'end_entry', action: 'a', sequence_id: 0, state: {x: 1}}",
+            "{type: 'attribute', key: 'tokens', value: 5}",
+        ],
+        ["{agent: 'a', key: 'x', value: 1}", "{level: 'info', msg: 'cache hit', key: 'user', value: 3}"],
+        ["{op: 'write', key: 'x', entry: {source_agent: 'a', value: 1}}", "{op: 'delete', key: 'y'}"],
+    ] {
+        assert_eq!(run_on(lines(&log), &["state", "--json"]).json(), json!({"x": 1}), "{log:?}");
+    }
+    let traced = lines(&["{fields: {writer: 'a', field: 'x', value: 1, base: 0}, target: 'app'}"]);
+    run_on(traced, &["state"]).assert_refused("value=fields.value,base=fields.base");
+}
+
+#[test]
+fn what_is_printed_beside_a_log_and_not_in_it_is_mentioned() {
+    let printed = "Board(room='Studio', tier='pro', hours=None, log=[E(writer='a', field='tier', value='pro')])\n";
+    assert!(run_on(printed, &["state"]).err.contains("printed beside it for room."));
 }

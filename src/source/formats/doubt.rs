@@ -30,12 +30,18 @@ pub fn doubt(sample: &Sample, options: &Options) -> String {
 
 fn unknown_keys(paths: &[String]) -> String {
     let guess = |key: Key| format!("{}={}", key.name(), clip(likely_path(key, paths).unwrap_or("KEY"), 80));
+    // Without these, a log that could prove a lost write would pass.
+    let is_inner = |&key: &Key| {
+        likely_path(key, paths)
+            .is_some_and(|path| path.contains('.') && key.is_plainly(path.rsplit('.').next().unwrap_or(path)))
+    };
+    let evidence = [Key::Seq, Key::Op, Key::Base, Key::Version, Key::Accepted].into_iter().filter(is_inner);
     let shown: Vec<String> = paths.iter().take(16).map(|path| clip(path, 40).into()).collect();
     let may_be_states = likely_path(Key::Writer, paths).is_none() && likely_path(Key::Field, paths).is_none();
     format!(
         "no record was found among the keys {}; name them with --map {}{}",
         listed(&shown),
-        [Key::Writer, Key::Field, Key::Value].map(guess).join(","),
+        [Key::Writer, Key::Field, Key::Value].into_iter().chain(evidence).map(guess).collect::<Vec<_>>().join(","),
         if may_be_states { ", or for a LangGraph dump give --format-in langgraph-stream" } else { "" }
     )
 }

@@ -1,7 +1,7 @@
 //! A stretch of a source, parsed once for all the formats that judge it.
 
 use crate::source::documents::{Content, Document, abridged_pieces};
-use crate::source::printed::{entries_of, log_of};
+use crate::source::printed::{is_plainly_write, labelled_log, log_of};
 use crate::value::{Map, Value};
 
 /// More of either would say nothing new about a format.
@@ -49,9 +49,11 @@ impl<'a> Sample<'a> {
         self.objects().into_iter().filter_map(log_of)
     }
 
-    /// Those of such logs, and of lists that are printed behind a label.
+    /// Those of such logs, and of labelled lists where no write stands by itself.
     pub fn entries(&self) -> Vec<&Map> {
-        let labelled = self.documents.iter().filter_map(|document| entries_of(&document.value));
+        let values = || self.documents.iter().map(|document| &document.value);
+        let has_writes = values().any(is_plainly_write);
+        let labelled = values().filter_map(labelled_log).filter(|_| !has_writes);
         self.logs().map(|log| log.1).chain(labelled).flatten().filter_map(Value::as_object).take(MOST_ENTRIES).collect()
     }
 

@@ -11,6 +11,10 @@ macro_rules! keys {
             Reader,
             /// A key such as `status` that the sample did not have. It is an outcome only where its value names one.
             Verdict,
+            /// A flag that may or may not mean a refusal.
+            Conflict,
+            /// A key that may well be about something else, and is an outcome only where it plainly names a refusal.
+            Status,
             /// Any key that means nothing to us.
             Extra,
         }
@@ -56,7 +60,7 @@ impl Key {
             Key::Op => ("operation", "type kind action event event_type activity_type"),
             Key::Base => ("base_version expected_version read_version from_version if_version", ""),
             Key::Version => ("new_version", ""),
-            Key::Accepted => ("", "outcome applied status ok success result"),
+            Key::Accepted => ("", "outcome applied status ok success"),
             Key::Refused => ("rejected denied", ""),
             Key::Superstep => ("super_step", ""),
             Key::Ts => ("", "timestamp time created_at end_time datetime at"),
@@ -100,7 +104,8 @@ pub fn act_named(word: &str) -> Option<(Act, bool)> {
     }
 }
 
-fn act_of_word(word: &str) -> Option<(Act, bool)> {
+/// The same for a single word.
+pub fn act_of_word(word: &str) -> Option<(Act, bool)> {
     Some(match bare(word).collect::<String>().as_str() {
         "read" | "get" | "accessed" => (Act::Read, true),
         "event" => (Act::Event, true),
@@ -119,7 +124,12 @@ fn parts(word: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_refusal(word: &str) -> bool {
-    is_among(word, "refused rejected denied failed conflict")
+    is_plain_refusal(word) || is_spelling(word, "failed")
+}
+
+/// Unlike `failed`, these can hardly be about anything but the write.
+pub fn is_plain_refusal(word: &str) -> bool {
+    is_among(word, "refused rejected denied conflict")
 }
 
 /// Whether an `op` also says that its write was refused.

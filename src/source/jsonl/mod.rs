@@ -6,6 +6,7 @@ pub mod dialect;
 pub mod encode;
 pub mod keys;
 mod locate;
+mod meaning;
 mod members;
 pub mod pattern;
 mod scan;

@@ -12,10 +12,11 @@ use super::decode::{overlaps, place, source_finding};
 use super::dialect::Dialect;
 use super::keys::Key;
 use super::locate::{Located, Locator};
-use super::members::{self, Line, Members};
+use super::meaning::Line;
+use super::members::{self, Members};
 use super::scan::{Token, quick_hash};
 use super::window::{Lookahead, Window};
-use crate::record::{Act, Body, Gone, Op, Part, Place, Reader, Record, Store};
+use crate::record::{Act, Body, Gone, Op, Part, Place, Reader, Record, Shape, Store};
 use crate::value::{Map, Value};
 
 /// The files that a log has been through, laid end to end. There is more than one after a rotation.
@@ -253,22 +254,25 @@ fn extra(members: &Members, json: &[u8], used: &[Key], dialect: &Dialect) -> Map
     use Key::{Event, Extra, Field, Fields, Message, SourceLine, SourceNote, State, To, Uncertain, Updates};
     let of_some_lines =
         [Field, Key::Value, Key::Result, Updates, Fields, To, Message, State, Event, SourceNote, Uncertain, SourceLine];
+    let judging = [Key::Verdict, Key::Refused, Key::Conflict, Key::Status];
     let is_left = |key: Key| {
         key == Extra
-            || matches!(key, Key::Verdict | Key::Refused)
+            || judging.contains(&key)
             || key == Key::Reader && !members.has(key)
             || of_some_lines.contains(&key) && !used.contains(&key)
     };
     let mut extra = Map::new();
     if members.has(Extra)
-        || members.has(Key::Verdict)
-        || members.has(Key::Refused)
+        || judging.iter().any(|&key| members.has(key))
         || of_some_lines.iter().any(|&key| members.has(key) && is_left(key))
     {
         members::each_member(json, &Token::default(), |name, member| {
             let key = dialect.key(&name);
-            if is_left(key) {
-                let is_taken = key == Extra && Key::named(&name).is_some();
+            if is_left(key) && !(member.is(Shape::Null) && of_some_lines.contains(&key)) {
+                // A line of several writes is exported as one for each.
+                let is_split = used.iter().any(|key| matches!(key, Updates | State));
+                let is_taken = key == Extra && Key::named(&name).is_some()
+                    || is_split && matches!(key, Field | Key::Value | Key::Result | Updates);
                 extra.insert(
                     if is_taken { format!("their_{name}") } else { name.into() },
                     members::value(json, &member, usize::MAX),

@@ -190,7 +190,7 @@ impl<'a> Parser<'a> {
                     if parser.at >= parser.stop_at {
                         return Ok(());
                     }
-                    if !parser.take(b':')? {
+                    if !(parser.take(b':')? || parser.take(b'=')? && parser.take(b'>')?) {
                         items.extend(parser.keeps(items.len()).then_some(first));
                         return Ok(());
                     }
@@ -258,6 +258,12 @@ impl<'a> Parser<'a> {
             "b" if rest.starts_with(['\'', '"']) => {
                 let start = self.at - 1;
                 self.string().map(|_| self.text[start..self.at].into())
+            }
+            // JavaScript prints a size and then the contents, as in `Map(1) { 'a' => 1 }`.
+            "Map" | "Set" if rest.trim_start_matches(|c: char| c == '(' || c.is_ascii_digit()).starts_with(") {") => {
+                self.take_while(|c| c != '{');
+                self.braces()
+                    .map(|held| if name == "Set" && held.is_object() { Vec::<Value>::new().into() } else { held })
             }
             _ if rest.starts_with('(') => self.call(name),
             _ if self.depth > 0 && rest.starts_with(" {") => {
