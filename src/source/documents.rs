@@ -87,7 +87,7 @@ impl<'a> Pieces<'a> {
     }
 
     fn line_length(&self) -> usize {
-        self.rest.find('\n').unwrap_or(self.rest.len())
+        self.rest.find(['\n', '\r']).unwrap_or(self.rest.len())
     }
 
     /// A damaged value reaches to the next line that starts a value and is indented no further.
@@ -117,7 +117,8 @@ impl<'a> Pieces<'a> {
         if let Some((length, value)) = self.printed_model() {
             return (length, Content::Document(Document { prefix: "", value, nth: None }));
         }
-        let brackets = rest.match_indices(['{', '[', '(', '\n']).take_while(|(_, found)| *found != "\n");
+        let brackets =
+            rest.match_indices(['{', '[', '(', '\n', '\r']).take_while(|(_, found)| !found.trim().is_empty());
         for (bracket, found) in brackets.take(ATTEMPTS) {
             let is_name = |c: char| found == "(" && (c.is_alphanumeric() || "_.".contains(c));
             let (prefix, candidate) = rest.split_at(rest[..bracket].trim_end_matches(is_name).len());

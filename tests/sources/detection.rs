@@ -277,7 +277,7 @@ fn a_log_reads_the_same_however_its_program_printed_it() {
     ];
     for form in forms {
         let [a, b] = [("a", "1"), ("b", "2")].map(|(writer, value)| form.replace('W', writer).replace('V', value));
-        let mut prints = vec![format!("{a}\n{b}\n")];
+        let mut prints = vec![format!("{a}\n{b}\n"), format!("{a}\n{b}\n").replace('\n', "\r")];
         if form.starts_with('{') {
             prints.extend([
                 format!("Write log: [{a}, {b}]\n"),
