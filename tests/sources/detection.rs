@@ -353,3 +353,11 @@ fn what_is_printed_beside_a_log_and_not_in_it_is_mentioned() {
     let printed = "Board(room='Studio', tier='pro', hours=None, log=[E(writer='a', field='tier', value='pro')])\n";
     assert!(run_on(printed, &["state"]).err.contains("printed beside it for room."));
 }
+
+#[test]
+fn a_key_that_could_be_an_outcome_is_still_the_users_own() {
+    let write = "{writer: 'a', field: 'x', value: 1, refused: 'no'}";
+    let log = lines(&[write, "{fields: {n: 1}, status: 'ok'}", write]);
+    assert_eq!(run_on(&log, &["check", "--summary", "--json"]).json(), json!({}));
+    assert_eq!(run_on(&log, &["log", "--json"]).out.matches(r#""refused":"no""#).count(), 2);
+}

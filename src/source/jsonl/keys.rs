@@ -33,6 +33,9 @@ keys! {
 }
 
 impl Key {
+    /// The user's own keys that may say what became of a write.
+    pub const JUDGING: [Key; 4] = [Key::Verdict, Key::Refused, Key::Conflict, Key::Status];
+
     pub fn named(name: &str) -> Option<Key> {
         Key::ALL.iter().find(|key| key.1 == name).map(|key| key.0)
     }

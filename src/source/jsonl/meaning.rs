@@ -156,7 +156,7 @@ impl Members {
             Ok(Declared { name: field.clone(), reducer, owners: owners.iter().map(name).collect() })
         };
         // Loggers such as Rust's tracing also write "fields", but with plain values, and beside keys of their own.
-        let stands_alone = !self.has(Key::Extra) && !self.has(Key::Verdict);
+        let stands_alone = !self.has_own_keys();
         Ok(match self.value(bytes, Key::Fields) {
             Some(Value::Array(names)) if names.iter().all(|name| name.is_string() || name.is_number()) => {
                 Line::Declaration(

@@ -157,6 +157,11 @@ impl Members {
         self.present & 1 << key as u32 != 0
     }
 
+    /// Whether it has any key that is the user's and not ours.
+    pub fn has_own_keys(&self) -> bool {
+        self.has(Key::Extra) || Key::JUDGING.iter().any(|&key| self.has(key))
+    }
+
     #[inline(always)]
     pub fn get(&self, key: Key) -> Option<&Token> {
         self.has(key).then(|| &self.tokens[key as usize])

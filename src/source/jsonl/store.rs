@@ -254,24 +254,20 @@ fn extra(members: &Members, json: &[u8], used: &[Key], dialect: &Dialect) -> Map
     use Key::{Event, Extra, Field, Fields, Message, SourceLine, SourceNote, State, To, Uncertain, Updates};
     let of_some_lines =
         [Field, Key::Value, Key::Result, Updates, Fields, To, Message, State, Event, SourceNote, Uncertain, SourceLine];
-    let judging = [Key::Verdict, Key::Refused, Key::Conflict, Key::Status];
     let is_left = |key: Key| {
         key == Extra
-            || judging.contains(&key)
+            || Key::JUDGING.contains(&key)
             || key == Key::Reader && !members.has(key)
             || of_some_lines.contains(&key) && !used.contains(&key)
     };
     let mut extra = Map::new();
-    if members.has(Extra)
-        || judging.iter().any(|&key| members.has(key))
-        || of_some_lines.iter().any(|&key| members.has(key) && is_left(key))
-    {
+    if members.has_own_keys() || of_some_lines.iter().any(|&key| members.has(key) && is_left(key)) {
         members::each_member(json, &Token::default(), |name, member| {
             let key = dialect.key(&name);
             if is_left(key) && !(member.is(Shape::Null) && of_some_lines.contains(&key)) {
                 // A line of several writes is exported as one for each.
                 let is_split = used.iter().any(|key| matches!(key, Updates | State));
-                let is_taken = key == Extra && Key::named(&name).is_some()
+                let is_taken = key == Extra && Key::named(&name).is_some_and(|ours| !Key::JUDGING.contains(&ours))
                     || is_split && matches!(key, Field | Key::Value | Key::Result | Updates);
                 extra.insert(
                     if is_taken { format!("their_{name}") } else { name.into() },
