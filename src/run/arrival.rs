@@ -48,7 +48,7 @@ impl Run {
 
     #[inline]
     pub(super) fn is_redeclared_at(&self, offset: Option<u64>) -> bool {
-        self.declared_at.is_some() && offset > self.declared_at && self.has_entries()
+        self.schema.has_declaration() && offset > self.schema.declared_at() && self.has_entries()
     }
 
     /// A script that opens with reads or a snapshot does so again before the seq that shows it has restarted.

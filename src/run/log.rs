@@ -214,7 +214,7 @@ impl Log {
             Some(run) => run,
             None => self.start(name, store),
         };
-        if shared > self.runs[run].declared_at {
+        if shared > self.runs[run].schema.declared_at() {
             self.share_declaration(run);
         }
         self.touch(run);

@@ -33,7 +33,6 @@ pub struct Run {
     store: Arc<dyn Store>,
     arrivals: Arrivals,
     late: settle::Late,
-    declared_at: Option<u64>,
     skip_audit: bool,
     is_shared: bool,
     until: u64,
@@ -55,7 +54,6 @@ impl Run {
             store,
             arrivals: Arrivals::default(),
             late: Default::default(),
-            declared_at: None,
             skip_audit: settings.skip_audit,
             is_shared: settings.is_shared,
             until: settings.until.unwrap_or(u64::MAX),
@@ -73,7 +71,6 @@ impl Run {
     }
 
     fn declare(&mut self, declaration: Arc<Declaration>) {
-        self.declared_at = Some(declaration.offset);
         self.index.fields.borrow(&declaration.names);
         self.schema.push(declaration);
     }

@@ -128,6 +128,12 @@ impl Schema {
         self.0.len() > 1
     }
 
+    /// The offset of the latest such declaration.
+    #[inline]
+    pub fn declared_at(&self) -> Option<u64> {
+        self.has_declaration().then(|| self.latest().offset)
+    }
+
     /// The declaration in force for the line at `offset`.
     #[inline]
     pub fn at(&self, offset: u64) -> &Declaration {

@@ -167,7 +167,7 @@ mod tests {
             rows.push(plain[pos]);
         }
         rows.pack();
-        assert!(rows.tail.len() < 2 * LOOSE);
+        assert!(rows.tail.len() < LOOSE + BLOCK);
         assert!((0..rows.len()).all(|pos| rows.get(pos) == plain[pos as usize]));
         assert!(
             (0..rows.len())

@@ -35,6 +35,16 @@ impl Locator {
         self.locate(text, 0, || line.get_or_init(|| str::from_utf8(text).unwrap_or_default()), true, dialect)
     }
 
+    /// The record that is the first `len` bytes of `onward`. With those after it in reach, its end is split as fast as
+    /// the rest.
+    pub fn locate_again(&mut self, onward: &[u8], len: usize, dialect: &Dialect) -> Located {
+        if dialect.pattern.is_none() && onward.starts_with(b"{\"") && self.members.split(onward, 0, dialect) == Ok(len)
+        {
+            return Located::Object { span: 0..len, rewritten: false };
+        }
+        self.locate_in_line(&onward[..len], dialect)
+    }
+
     /// The first object in `text[from..]`, which ends where its line does, and which `line` gives as text.
     /// A pattern is tried only if this `starts_line`.
     pub fn locate<'t>(

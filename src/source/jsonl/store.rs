@@ -119,15 +119,10 @@ impl LineReader {
         if self.current.is_none_or(|current| current.0 != place) {
             self.load(place)?;
             self.inner.clear();
-            // With the bytes after it in reach, a record is split as fast at its end as elsewhere.
-            let (onward, len) = (self.window.onward(place).ok_or(Gone)?, place.len as usize);
-            let is_bare = self.dialect.pattern.is_none()
-                && onward.starts_with(b"{\"")
-                && self.locator.members.split(onward, 0, &self.dialect) == Ok(len);
-            self.current = match (!is_bare).then(|| self.locator.locate_in_line(&onward[..len], &self.dialect)) {
-                None => Some((place, false)),
-                Some(Located::Object { rewritten, .. }) => Some((place, rewritten)),
-                Some(_) => None,
+            let onward = self.window.onward(place).ok_or(Gone)?;
+            self.current = match self.locator.locate_again(onward, place.len as usize, &self.dialect) {
+                Located::Object { rewritten, .. } => Some((place, rewritten)),
+                _ => None,
             };
         }
         let json =

@@ -288,10 +288,12 @@ pub fn infer(moments: &[Moment], given: Option<Op>, folds: bool) -> Verdict {
         }
     }
     let basis = match (given, best) {
-        (Some(op), _) => {
-            best.misses *= usize::from(op != Op::Reduce);
+        // A reducer of the user's own is not replayed, so it misses nothing.
+        (Some(Op::Reduce), _) => {
+            best.misses = 0;
             Basis::Given
         }
+        (Some(_), _) => Basis::Given,
         (_, Tally { proofs: 1.., .. }) => Basis::Inferred,
         _ if unstored => Basis::Assumed,
         (_, Tally { misses: 1.., .. }) => {

@@ -122,10 +122,6 @@ impl Dialect {
         self.shuns_loggers = signed.peek().is_some() && !signed.any(|write| write.keys().any(|name| is_loggers(name)));
     }
 
-    fn has(&self, key: Key) -> bool {
-        self.chosen.values().any(|&chosen| chosen == key) || self.is_nested(key)
-    }
-
     fn means(&self, object: &Map, keys: &[Key]) -> bool {
         object.keys().any(|name| self.chosen.get(name).is_some_and(|key| keys.contains(key)))
             || keys.iter().any(|&key| self.is_nested(key))

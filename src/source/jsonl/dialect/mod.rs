@@ -17,7 +17,7 @@ const STATUSES: &str = "status ok success";
 pub struct Dialect {
     /// By exact spelling. Only keys that were chosen for this log.
     chosen: HashMap<String, Key>,
-    /// Keys that the user placed inside other objects.
+    /// Keys that are inside other objects.
     pub paths: Vec<(Key, Vec<String>)>,
     pub pattern: Option<Pattern>,
     /// Whether keys that the sample did not have are judged by their names.
@@ -43,10 +43,7 @@ impl Dialect {
         if let Some(&key) = self.chosen.get(name) {
             return key;
         }
-        let is_free = |key: &Key| {
-            let key = if *key == Key::Verdict { Key::Accepted } else { *key };
-            !self.chosen.values().any(|taken| *taken == key) && !self.is_nested(key)
-        };
+        let is_free = |key: &Key| !self.has(if *key == Key::Verdict { Key::Accepted } else { *key });
         if Key::Refused.is_plainly(name) || name == "conflict" {
             let flag = if name == "conflict" { Key::Conflict } else { Key::Refused };
             return if self.is_foreign && is_free(&flag) { flag } else { Key::Extra };
@@ -58,6 +55,10 @@ impl Dialect {
             .or_else(|| self.guesses.then(|| late_key(name)).flatten())
             .filter(is_free)
             .unwrap_or(Key::Extra)
+    }
+
+    fn has(&self, key: Key) -> bool {
+        self.chosen.values().any(|&chosen| chosen == key) || self.is_nested(key)
     }
 
     fn is_nested(&self, key: Key) -> bool {
