@@ -1,25 +1,16 @@
-//! LangGraph databases and stream dumps, recorded from real graphs, as the records that they give.
+//! Checkpoint databases, recorded from real graphs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use boardwatch::record::Op;
-use boardwatch::source::documents::{Content, pieces};
-use boardwatch::source::import::{Database, Sink};
-use boardwatch::source::langgraph::DUMP;
+use boardwatch::source::import::Database;
 use boardwatch::source::{Options, sqlite};
-use boardwatch::value::literal::Call;
 use rusqlite::Connection;
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
 
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/langgraph").join(name)
-}
-
-fn open(path: &Path) -> Box<dyn Database> {
-    sqlite::open(path, &Options::default()).unwrap()
-}
+use crate::{Records, fixture, open};
 
 /// A copy of a fixture, changed by `sql`.
 fn altered(name: &str, sql: &str) -> (TempDir, PathBuf) {
@@ -28,59 +19,6 @@ fn altered(name: &str, sql: &str) -> (TempDir, PathBuf) {
     fs::copy(fixture(name), &path).unwrap();
     Connection::open(&path).unwrap().execute_batch(sql).unwrap();
     (folder, path)
-}
-
-struct Records(Vec<Value>);
-
-impl Records {
-    fn collect(import: impl FnOnce(&mut Sink) -> anyhow::Result<()>) -> Records {
-        let mut out = Vec::new();
-        import(&mut Sink::new(&mut out)).unwrap();
-        Records(String::from_utf8(out).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect())
-    }
-
-    fn of(database: &mut dyn Database, run: &str) -> Records {
-        Records::collect(|sink| database.import(run, sink))
-    }
-
-    fn of_fixture(name: &str, run: &str) -> Records {
-        Records::of(&mut *open(&fixture(name)), run)
-    }
-
-    fn of_dump(text: &str) -> Records {
-        assert!(is_dump(text), "{text}");
-        Records::collect(|sink| (DUMP.import)(text, &Options::default(), sink))
-    }
-
-    fn writes<'a>(&'a self, field: &'a str) -> impl Iterator<Item = &'a Value> {
-        self.0.iter().filter(move |record| record["field"] == field)
-    }
-
-    /// `writer op value` for each write to a field, and its outcome unless it was accepted.
-    fn outline(&self, field: &str) -> Vec<String> {
-        let line = |write: &Value| {
-            let (writer, op) = (write["writer"].as_str().unwrap_or("?"), write["op"].as_str().unwrap());
-            let outcome = write.get("accepted").map(|outcome| format!(" {outcome}")).unwrap_or_default();
-            format!("{writer} {op} {}{outcome}", write.get("result").unwrap_or(&write["value"])).replace('"', "")
-        };
-        self.writes(field).map(line).collect()
-    }
-
-    fn findings(&self) -> Vec<String> {
-        let found = self.0.iter().filter_map(|record| record.get("source_finding"));
-        found.map(|found| format!("{} {} {}", found["level"], found["kind"], found["field"]).replace('"', "")).collect()
-    }
-
-    fn note(&self, words: &str) -> &Value {
-        let found =
-            self.0.iter().find(|record| record["source_note"].as_str().is_some_and(|note| note.contains(words)));
-        found.unwrap_or_else(|| panic!("no note says {words:?} in {:#?}", self.0))
-    }
-}
-
-fn is_dump(text: &str) -> bool {
-    let document = |content| if let Content::Document(document) = content { Some(document) } else { None };
-    (DUMP.recognises)(&pieces(text, Call::plain).filter_map(|piece| document(piece.content)).collect::<Vec<_>>())
 }
 
 fn run_ids(database: &mut dyn Database) -> Vec<String> {
@@ -303,73 +241,6 @@ fn other_databases_are_refused_by_name() {
 }
 
 #[test]
-fn a_debug_dump_is_in_the_order_applied_not_the_order_finished() {
-    let records = Records::of_dump(&fs::read_to_string(fixture("last-wins-debug.txt")).unwrap());
-    assert_eq!(records.outline("verdict"), ["alpha set reject", "zeta set approve"]);
-    assert!(records.writes("verdict").all(|write| write["superstep"] == 1 && write["run"] == "t1"));
-}
-
-/// A `debug` dump with no checkpoints, from each step's input and the results of its nodes `a` and `b`.
-fn tasks_dump(steps: &[(&str, &[&str])]) -> String {
-    let mut dump = String::new();
-    for (step, (input, results)) in steps.iter().enumerate() {
-        let starts = results.iter().map(|_| format!("'input': {input}, 'triggers': ('branch',)"));
-        let ends = results.iter().map(|result| format!("'result': {result}, 'interrupts': []"));
-        for (rest, name) in starts.zip(["a", "b"]).chain(ends.zip(["a", "b"])) {
-            let payload = format!("{{'id': '{name}{step}', 'name': '{name}', {rest}}}");
-            dump += &format!("{{'step': {step}, 'timestamp': 't', 'type': 'task', 'payload': {payload}}}\n");
-        }
-    }
-    dump
-}
-
-fn tasks_only(steps: &[(&str, &[&str])]) -> Records {
-    Records::of_dump(&tasks_dump(steps))
-}
-
-#[test]
-fn runs_in_turn_and_returned_values_do_not_clash() {
-    let run = |result| tasks_dump(&[("{}", &[result])]);
-    let twice = Records::of_dump(&(run("{'x': 1}") + &run("{'x': 2}").replace("a0", "again")));
-    assert_eq!(twice.outline("x"), ["a set 1", "a set 2"]);
-    assert!(twice.findings().is_empty());
-    assert!(tasks_only(&[("{}", &["{'__return__': 1}", "{'__return__': 2}"])]).findings().is_empty());
-}
-
-#[test]
-fn with_no_checkpoints_the_next_input_shows_a_steps_result() {
-    let records = tasks_only(&[
-        (
-            "{'d': {'j': 0}, 'l': [0], 'n': 1}",
-            &["{'d': {'k': 1}, 'l': [1], 'n': 2}", "{'d': {'k': 2}, 'l': [2], 'n': 3}"],
-        ),
-        ("{'d': {'j': 0, 'k': 2}, 'l': [2], 'n': 6, 'key': SecretStr('hush'), 'remaining_steps': 9}", &["{'l': [3]}"]),
-    ]);
-    assert_eq!(records.outline("d"), ["a merge {k:1}", "b merge {k:2}"]);
-    assert_eq!(records.outline("l"), ["a set [1]", "b set [2]", "a set [3]"]);
-    assert_eq!(records.outline("n"), ["a add 2", "b add 3"]);
-    assert_eq!(records.outline("key"), ["? set **********"]);
-    assert!(records.outline("remaining_steps").is_empty() && records.findings().is_empty());
-}
-
-#[test]
-fn a_clash_whose_result_nobody_read_is_suspected() {
-    for (results, is_clash) in [
-        (["{'d': {'k': 1}}", "{'d': {'k': 2}}"], true),
-        (["{'d': 'yes'}", "{'d': 'no'}"], true),
-        (["{'d': {'k': 1}}", "{'d': {'j': 2}}"], false),
-        (["{'d': 'yes'}", "{'d': 'yes'}"], false),
-        (["{'d': [1]}", "{'d': [2]}"], false),
-    ] {
-        let steps: [(&str, &[&str]); 2] = [("{}", &results), ("{'other': 1}", &["{}"])];
-        for records in [tasks_only(&steps[..1]), tasks_only(&steps)] {
-            assert_eq!(records.findings(), &["warning lost_write d"][..usize::from(is_clash)], "{results:?}");
-            assert!(records.writes("d").all(|write| write["op"] == "reduce" || write["op"] == "append"));
-        }
-    }
-}
-
-#[test]
 fn an_answer_comes_once_and_after_its_question() {
     const TASK: &str = "FROM writes WHERE task_path LIKE '%two' AND channel = 'total'";
     let row = |task: &str, idx: i32, channel: &str, value: &str| {
@@ -394,77 +265,6 @@ fn an_answer_comes_once_and_after_its_question() {
 }
 
 #[test]
-fn wrapped_dumps_give_each_message_once() {
-    for name in ["v2.jsonl", "print-mode.txt"] {
-        let records = Records::of_dump(&fs::read_to_string(fixture(name)).unwrap());
-        let last = records.writes("messages").last().unwrap();
-        let roles: Vec<_> = last["result"].as_array().unwrap().iter().map(|message| &message["role"]).collect();
-        assert_eq!(roles, ["human", "ai", "ai"], "{name}");
-        assert!(last["run"] == "stream" && last["writer"] == "team", "{name}");
-    }
-}
-
-#[test]
-fn messages_dumped_as_text_are_recovered() {
-    let dump = r#"{"tools": {"messages": ["content='06:05' name='tide' id='m' tool_call_id='c'"]}}
-{"model": {"messages": ["content='Brest' additional_kwargs={} id='n' tool_calls=[]"]}}"#;
-    assert_eq!(
-        Records::of_dump(dump).outline("messages"),
-        [
-            "tools append [{role:tool,content:06:05,name:tide,id:m,tool_call_id:c}]",
-            "model append [{role:ai,content:Brest,id:n}]"
-        ]
-    );
-}
-
-#[test]
-fn updates_between_states_take_the_order_of_the_result() {
-    let dump = "('values', {'k': ['x']})\n('updates', {'w': {'k': [2]}})\n('updates', {'w': {'k': [1]}})\n('values', {'k': ['x', 1, 2]})";
-    assert_eq!(Records::of_dump(dump).outline("k"), ["w append [1]", "w append [2]"]);
-}
-
-#[test]
-fn a_list_mutated_and_also_returned_is_reported() {
-    let records =
-        Records::of_dump("('values', {'k': [1]})\n('updates', {'w': {'k': [1, 2]}})\n('values', {'k': [1, 2, 1, 2]})");
-    assert_eq!(records.outline("k"), ["? append [2]", "w append [1,2]"]);
-    assert_eq!(records.findings(), ["warning untracked_change k"]);
-}
-
-#[test]
-fn updates_alone_are_uncertain_and_prove_nothing() {
-    let records = Records::of_dump("Starting\n{'a': {'k': ['x']}}\n{'b': {'k': ['y']}}\n");
-    assert_eq!(records.outline("k"), ["a set [x]", "b reduce [y]"]);
-    assert_eq!(records.note("finishing order")["uncertain"], true);
-    assert_eq!(records.0[0]["source_line"]["text"], "Starting");
-}
-
-#[test]
-fn a_dumped_step_has_failed_only_if_its_error_follows() {
-    let dump = "('values', {})\n('updates', {'a': {'k': 'x'}})\n('updates', {'b': {'k': 'y'}})\n";
-    assert_eq!(Records::of_dump(dump).outline("k"), ["a set x pending", "b set y pending"]);
-    let failed = Records::of_dump(&format!("{dump}langgraph.errors.InvalidUpdateError: At key 'k'\n"));
-    assert_eq!(failed.outline("k"), ["a set x false", "b set y false"]);
-}
-
-#[test]
-fn other_logs_are_not_taken_for_dumps() {
-    assert!(is_dump("{'topic': 't'}\n{'topic': 't', 'plan': 'p'}"));
-    assert!(is_dump("{'facts': {'a': 1}}\n{'facts': {'a': 1, 'b': 2}}"));
-    for log in [
-        "{'level': 'info', 'msg': 'x'}\n{'level': 'info', 'msg': 'x', 'port': 80}",
-        "{'id': 1, 'city': 'Porto'}\n{'id': 2, 'city': 'Porto'}",
-        "{'request': {'path': '/a'}}\n{'request': {'path': '/b'}}",
-        "{'web': {'level': 'info'}}\n{'db': {'level': 'warn'}}",
-        "{'messages': [{'role': 'user', 'content': 'a'}]}\n{'messages': [{'role': 'user', 'content': 'b'}]}",
-        "{'name': 'settings'}",
-        "",
-    ] {
-        assert!(!is_dump(log), "{log}");
-    }
-}
-
-#[test]
 fn work_hidden_by_a_run_in_flight_is_found_on_a_new_thread_and_after_an_edit() {
     assert_eq!(Records::of_fixture("overlap-at-start.sqlite", "t").findings(), ["error lost_write l"]);
     assert_eq!(Records::of_fixture("edit-while-running.sqlite", "t").findings(), ["warning lost_write l"]);
@@ -482,41 +282,6 @@ fn a_callers_update_and_a_stream_left_early_raise_nothing() {
 fn a_subclass_of_secret_str_is_masked_and_an_enum_is_not() {
     assert_eq!(Records::of_fixture("secret-subclass.sqlite", "t").outline("k"), ["a set {key:**********}"]);
     assert_eq!(Records::of_dump("('updates', {'a': {'k': SortKey('name')}})").outline("k"), ["a set name"]);
-}
-
-fn parallel_dump(before: &str, [a, b]: [&str; 2], after: &str) -> String {
-    let update = |node, value| format!("('updates', {{'{node}': {{'k': {value}}}}})\n");
-    format!("('values', {{'k': {before}}})\n{}{}('values', {{'k': {after}}})", update("a", a), update("b", b))
-}
-
-#[test]
-fn a_none_that_a_reducer_may_pass_over_proves_no_loss() {
-    for (before, findings) in [("None", &[][..]), ("'old'", &["warning lost_write k"])] {
-        let records = Records::of_dump(&parallel_dump(before, ["None", "'new'"], "'new'"));
-        assert_eq!(records.findings(), findings);
-        assert!(records.writes("k").all(|write| write["op"] == "reduce"));
-    }
-}
-
-#[test]
-fn parallel_messages_with_one_id_lose_the_first_unless_it_was_there() {
-    let said = |id, text| format!("AIMessage(content='{text}', id='{id}')");
-    let (old, a, b) = (said(0, "q"), said(1, "A"), said(1, "B"));
-    for (before, findings) in [(format!("[{old}]"), &["error lost_write k"][..]), (format!("[{old}, {a}]"), &[])] {
-        let dump = parallel_dump(&before, [&format!("[{a}]"), &format!("[{b}]")], &format!("[{old}, {b}]"));
-        assert_eq!(Records::of_dump(&dump).findings(), findings);
-    }
-}
-
-#[test]
-fn a_reducer_that_chooses_is_not_checked_and_can_be_named() {
-    Records::of_dump(&parallel_dump("''", ["'A'", "'B'"], "'C'")).note("were not checked for losses");
-    let (dump, options) = (
-        parallel_dump("0", ["3", "9"], "9"),
-        Options { reducers: vec![("k".into(), Op::Reduce)], ..Options::default() },
-    );
-    assert_eq!(Records::of_dump(&dump).findings(), ["warning lost_write k"]);
-    assert!(Records::collect(|sink| (DUMP.import)(&dump, &options, sink)).findings().is_empty());
 }
 
 #[test]
