@@ -285,6 +285,36 @@ fn a_subclass_of_secret_str_is_masked_and_an_enum_is_not() {
 }
 
 #[test]
+fn a_secret_with_a_neutral_class_name_is_masked_by_its_value() {
+    let shown = |module: &str, class: &str, held: &str| {
+        let text = |text: &str| [&[0xd9, text.len() as u8], text.as_bytes()].concat();
+        let object = [vec![0x93], text(module), text(class), text(held)].concat();
+        let packed = [vec![0xc7, object.len() as u8, 0], object].concat();
+        let path: Vec<&str> = module.split('.').chain([class]).collect();
+        let older = json!({"lc": 2, "type": "constructor", "id": path, "args": [held]}).to_string().into_bytes();
+        let [from_packed, from_older] = [("msgpack", packed), ("json", older)].map(|(kind, stored)| {
+            let (_folder, path) =
+                altered("secret-subclass.sqlite", "DELETE FROM checkpoints WHERE metadata LIKE '%\"step\": 1%'");
+            let sql = "UPDATE writes SET type = ?, value = ? WHERE channel = 'k'";
+            Connection::open(&path).unwrap().execute(sql, (kind, stored)).unwrap();
+            Records::of(&mut *open(&path), "t").writes("k").next().unwrap()["value"].clone()
+        });
+        assert_eq!(from_packed, from_older);
+        from_packed
+    };
+    for secret in ["postgres://app:hunter@db/shop", "redis://:hunter@cache", "sk-proj-4fT9xQ2mLp7Zr1Vb8KdA"] {
+        assert_eq!(shown("app.settings", "Connection", secret), "**********");
+    }
+    for member in ["gpt-4o-mini-2024-07-18", "internationalisation", "https://example.com:8080/v1", "ssh://git@host"] {
+        assert_eq!(shown("app.settings", "Choice", member), member);
+    }
+    assert_eq!(shown("uuid", "UUID", "0123456789abcdef0123456789abcdef"), "01234567-89ab-cdef-0123-456789abcdef");
+    assert_eq!(shown("pathlib._local", "PosixPath", "0123456789abcdef"), "0123456789abcdef");
+    let printed = Records::of_dump("('updates', {'a': {'k': ObjectId('65a1b2c3d4e5f6a7b8c9d0e1')}})");
+    assert_eq!(printed.outline("k"), ["a set 65a1b2c3d4e5f6a7b8c9d0e1"]);
+}
+
+#[test]
 fn a_database_with_only_some_of_its_tables_yet_is_awaited() {
     let (_folder, path) = altered("reducers.sqlite", "ALTER TABLE writes RENAME TO later");
     let program = Connection::open(&path).unwrap();

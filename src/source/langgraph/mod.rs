@@ -9,6 +9,7 @@ mod history;
 mod messages;
 mod objects;
 mod reducer;
+mod secrets;
 mod step;
 mod uncommitted;
 

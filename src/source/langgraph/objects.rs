@@ -2,16 +2,23 @@
 
 use serde_json::json;
 
-use super::messages;
+use super::{messages, secrets};
 use crate::value::literal::{self, Call};
 use crate::value::{Map, Value};
 
 const OVERWRITE: &str = "__overwrite__";
 
-/// An object of a named class, whether it was serialised or printed.
-pub fn build(mut call: Call) -> Value {
+/// An object of a named class, as Python prints it.
+pub fn build(call: Call) -> Value {
+    build_from(None, call)
+}
+
+/// An object of a named class, from the Python package that its serialised form names, if any.
+pub fn build_from(package: Option<&str>, mut call: Call) -> Value {
+    if secrets::is_secret(&call, package) {
+        call.class = "SecretStr".into();
+    }
     match (call.class.as_str(), call.arguments.as_mut_slice()) {
-        (class, [held]) if is_secret(class, held) => Call { class: "SecretStr".into(), ..call }.plain(),
         ("Overwrite", [value]) => json!({ OVERWRITE: value }),
         ("Overwrite", []) => json!({ OVERWRITE: call.keywords.get("value") }),
         ("Send", [node, args, ..]) => json!({ "node": node, "args": args }),
@@ -42,15 +49,6 @@ pub fn build(mut call: Call) -> Value {
     }
 }
 
-/// A subclass of `SecretStr` is stored just like an enum's member, so only its name and its value can tell.
-fn is_secret(class: &str, held: &Value) -> bool {
-    let class = class.to_lowercase();
-    let is_no_word = |text: &str| text.len() >= 20 || text.contains(|c: char| c.is_ascii_digit());
-    let may_be_key = ["key", "token", "credential"].iter().any(|word| class.trim_end_matches("str").ends_with(word));
-    ["secret", "password", "passphrase", "apikey"].iter().any(|word| class.contains(word))
-        || may_be_key && held.as_str().is_some_and(is_no_word)
-}
-
 /// An object that has no class, but may be the JSON form of one.
 pub fn from_members(mut members: Map) -> Value {
     let kind = members.get("type").and_then(Value::as_str);
@@ -68,14 +66,15 @@ pub fn from_members(mut members: Map) -> Value {
         return Value::Object(members);
     };
     let class = class.to_owned();
+    let package = members["id"].get(1).and(members["id"][0].as_str()).map(str::to_owned);
     let arguments = if let Some(Value::Array(arguments)) = members.remove("args") { arguments } else { Vec::new() };
     match members.remove("kwargs") {
         // Python's JSON form of a message has been read already, on the way up.
         Some(Value::Object(message)) if message.contains_key("role") && message.contains_key("content") => {
             message.into()
         }
-        Some(Value::Object(keywords)) => build(Call { class, arguments, keywords }),
-        _ => build(Call { class, arguments, keywords: Map::new() }),
+        Some(Value::Object(keywords)) => build_from(package.as_deref(), Call { class, arguments, keywords }),
+        _ => build_from(package.as_deref(), Call { class, arguments, keywords: Map::new() }),
     }
 }
 

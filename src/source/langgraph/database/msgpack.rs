@@ -126,5 +126,5 @@ fn object(code: i8, mut parts: Value) -> Option<Value> {
         (3, text) => return Some(text),
         (_, argument) => (vec![argument], Map::new()),
     };
-    Some(objects::build(Call { class, arguments, keywords }))
+    Some(objects::build_from(parts[0].as_str()?.split('.').next(), Call { class, arguments, keywords }))
 }
