@@ -1,6 +1,6 @@
 //! A feed: one source, opened when it is there, and polled for what is new.
 
-use std::fs::{self};
+use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use super::bytes::pipe::{self, Open, Pipe};
 use super::bytes::watch::{Alarm, Waker};
 use super::bytes::{Bytes, read_range, spool};
 use super::database::{DatabaseReader, Wanted};
+use super::folder::near_name;
 use super::text::TextReader;
 use crate::record::Update;
 
@@ -48,6 +49,8 @@ pub struct Status {
     pub is_caught_up: bool,
     /// There is no file at the path.
     pub is_missing: bool,
+    /// A log whose name the missing one may be a slip for.
+    pub near_name: Option<String>,
     /// Nothing more can come.
     pub has_ended: bool,
     /// The latest thing that happened to the file, and how many have.
@@ -155,7 +158,16 @@ impl Feed {
         }
         if matches!(self.input, Input::Unopened) {
             self.input = self.open()?;
-            outlet.status(|status| status.is_missing = matches!(self.input, Input::Unopened));
+            let is_missing = matches!(self.input, Input::Unopened);
+            // Once only, since the folder may be large.
+            if let Source::Path(path) = &self.source
+                && is_missing
+                && !outlet.status.lock().is_missing
+            {
+                let near_name = near_name(path);
+                outlet.status(|status| status.near_name = near_name);
+            }
+            outlet.status(|status| status.is_missing = is_missing);
         }
         let bytes = match &mut self.input {
             Input::Unopened => return outlet.caught_up(None),

@@ -14,6 +14,14 @@ pub struct LogFile {
     pub modified: SystemTime,
 }
 
+/// The name of a log that lies beside a missing file and is nearly its name.
+pub fn near_name(missing: &Path) -> Option<String> {
+    let logs = logs_in(&Path::new(".").join(missing.parent()?)).ok()?;
+    let mut names = logs.iter().filter_map(|log| log.path.file_name()?.to_str());
+    let wanted = missing.file_name()?.to_str()?;
+    names.find(|name| name.starts_with(wanted) || strsim::damerau_levenshtein(name, wanted) == 1).map(String::from)
+}
+
 /// Newest first. Files are judged by name alone, since opening a live database by other means can harm it.
 pub fn logs_in(folder: &Path) -> Result<Vec<LogFile>> {
     let is_log = |path: &PathBuf| {

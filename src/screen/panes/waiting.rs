@@ -1,7 +1,5 @@
 //! In place of the panes while there is no run: what is awaited.
 
-use std::path::Path;
-
 use ratatui::layout::Rect;
 
 use super::Canvas;
@@ -9,20 +7,8 @@ use crate::live::Live;
 use crate::samples::SAMPLES;
 use crate::screen::line::{Border, Line, draw_lines, paragraph};
 use crate::screen::theme::{BOLD, DIM, PLAIN};
-use crate::source::folder::logs_in;
 
 pub const EXAMPLE: &str = r#"{"writer": "planner", "field": "goal", "value": "book a room", "base": 0}"#;
-
-/// A demo with the name of a missing file, or a log beside it with nearly that name.
-fn meant_by(missing: &Path) -> Option<String> {
-    if let Some(demo) = SAMPLES.iter().find(|sample| missing == Path::new(sample.name)) {
-        return Some(format!("`boardwatch demo {}`", demo.name));
-    }
-    let logs = logs_in(&Path::new(".").join(missing.parent()?)).ok()?;
-    let mut names = logs.iter().filter_map(|log| log.path.file_name()?.to_str());
-    let wanted = missing.file_name()?.to_str()?;
-    names.find(|name| name.starts_with(wanted) || strsim::damerau_levenshtein(name, wanted) == 1).map(String::from)
-}
 
 pub fn draw(canvas: &mut Canvas, area: Rect, live: Option<&Live>) {
     let (Some(live), status, log) = (live, canvas.scene.status, canvas.scene.log) else { return };
@@ -31,7 +17,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, live: Option<&Live>) {
         (Some(failure), ..) => failure,
         _ if !status.is_caught_up => format!("Reading {name}."),
         _ if status.is_missing => {
-            let guess = meant_by(Path::new(name)).map(|meant| format!(" Did you mean {meant}?"));
+            let demo = SAMPLES.iter().find(|sample| sample.name == name).map(|_| format!("`boardwatch demo {name}`"));
+            let guess = demo.or(status.near_name.clone()).map(|meant| format!(" Did you mean {meant}?"));
             format!("{name} does not exist yet. It will be shown as soon as it does.{}", guess.unwrap_or_default())
         }
         (_, Some(doubt), _) => format!("So far, {doubt}."),
