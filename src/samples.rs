@@ -27,3 +27,7 @@ pub const SAMPLES: &[Sample] = &[
     sample!("task-pool", "One task, third way: an appending pool"),
     sample!("busy-run", "A newsroom of seven agents, with several faults to find"),
 ];
+
+pub fn named(name: &str) -> Option<&'static Sample> {
+    SAMPLES.iter().find(|sample| sample.name == name)
+}

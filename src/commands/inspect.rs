@@ -9,7 +9,7 @@ use super::load::{Loaded, Need};
 use super::output::{Out, table};
 use super::{check, runs, state};
 use crate::run::nearest;
-use crate::samples::SAMPLES;
+use crate::samples::{self, SAMPLES};
 use crate::screen::{self, Setup, Start, Theme};
 use crate::source::Source;
 
@@ -56,7 +56,7 @@ fn has_piped_input() -> bool {
 
 pub fn demo(name: Option<&str>, look: Look, out: &mut Out) -> Result<()> {
     let Some(name) = name else { return show(Start::Demos, &Reading::default(), None, look, out) };
-    let sample = SAMPLES.iter().find(|sample| sample.name == name).ok_or_else(|| {
+    let sample = samples::named(name).ok_or_else(|| {
         let guess =
             nearest(name, SAMPLES.iter().map(|sample| sample.name)).map(|near| format!("did you mean {near}? "));
         anyhow!("there is no demo \"{name}\"; {}`boardwatch demo` lists them", guess.unwrap_or_default())

@@ -158,16 +158,7 @@ impl Feed {
         }
         if matches!(self.input, Input::Unopened) {
             self.input = self.open()?;
-            let is_missing = matches!(self.input, Input::Unopened);
-            // Once only, since the folder may be large.
-            if let Source::Path(path) = &self.source
-                && is_missing
-                && !outlet.status.lock().is_missing
-            {
-                let near_name = near_name(path);
-                outlet.status(|status| status.near_name = near_name);
-            }
-            outlet.status(|status| status.is_missing = is_missing);
+            outlet.status(|status| status.is_missing = matches!(self.input, Input::Unopened));
         }
         let bytes = match &mut self.input {
             Input::Unopened => return outlet.caught_up(None),
@@ -227,7 +218,14 @@ impl Feed {
                 let follows = self.follows;
                 pipe(Box::new(move || pipe::open_path(&path, follows)))
             }
-            Err(error) if error.kind() == ErrorKind::NotFound && self.follows => Ok(Input::Unopened),
+            Err(error) if error.kind() == ErrorKind::NotFound && self.follows => {
+                // Once only and outside the lock, since the folder may be large.
+                if !self.status.lock().is_missing {
+                    let near_name = near_name(&path);
+                    self.status.lock().near_name = near_name;
+                }
+                Ok(Input::Unopened)
+            }
             Err(error) => Err(cannot_open(&path, &error)),
         }
     }

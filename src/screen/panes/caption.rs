@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::Canvas;
 use crate::run::Run;
-use crate::samples::SAMPLES;
+use crate::samples;
 use crate::screen::line::Line;
 use crate::screen::theme::{BOLD, SELECTED};
 use crate::text::{inert, wrap};
@@ -22,10 +22,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, run: &Run, name: &str) {
     }
     let text = match canvas.scene.entry() {
         Some((pos, _)) => run.read(|values| values.record(pos)).ok().and_then(|record| record.note),
-        None => SAMPLES
-            .iter()
-            .find(|sample| sample.name == name)
-            .map(|sample| format!("{}. Press → for each step.", sample.about)),
+        None => samples::named(name).map(|sample| format!("{}. Press → for each step.", sample.about)),
     };
     let text = inert(text.as_deref().unwrap_or_default()).into_owned();
     let parts: Vec<&str> = wrap(&text, usize::from(area.width.saturating_sub(4))).collect();

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::Canvas;
 use crate::live::Live;
-use crate::samples::SAMPLES;
+use crate::samples;
 use crate::screen::line::{Border, Line, draw_lines, paragraph};
 use crate::screen::theme::{BOLD, DIM, PLAIN};
 
@@ -17,7 +17,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, live: Option<&Live>) {
         (Some(failure), ..) => failure,
         _ if !status.is_caught_up => format!("Reading {name}."),
         _ if status.is_missing => {
-            let demo = SAMPLES.iter().find(|sample| sample.name == name).map(|_| format!("`boardwatch demo {name}`"));
+            let demo = samples::named(name).map(|_| format!("`boardwatch demo {name}`"));
             let guess = demo.or(status.near_name.clone()).map(|meant| format!(" Did you mean {meant}?"));
             format!("{name} does not exist yet. It will be shown as soon as it does.{}", guess.unwrap_or_default())
         }

@@ -68,14 +68,15 @@ pub fn from_members(mut members: Map) -> Value {
     let class = class.to_owned();
     let package = members["id"].get(1).and(members["id"][0].as_str()).map(str::to_owned);
     let arguments = if let Some(Value::Array(arguments)) = members.remove("args") { arguments } else { Vec::new() };
-    match members.remove("kwargs") {
+    let keywords = match members.remove("kwargs") {
         // Python's JSON form of a message has been read already, on the way up.
         Some(Value::Object(message)) if message.contains_key("role") && message.contains_key("content") => {
-            message.into()
+            return message.into();
         }
-        Some(Value::Object(keywords)) => build_from(package.as_deref(), Call { class, arguments, keywords }),
-        _ => build_from(package.as_deref(), Call { class, arguments, keywords: Map::new() }),
-    }
+        Some(Value::Object(keywords)) => keywords,
+        _ => Map::new(),
+    };
+    build_from(package.as_deref(), Call { class, arguments, keywords })
 }
 
 /// Applies [`from_members`] throughout a value, and `text` to each string.
